@@ -1,0 +1,1 @@
+"""A compliance gate for LLM applications."""

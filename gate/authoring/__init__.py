@@ -1,0 +1,1 @@
+"""Writing policies and replies with a model, and measuring a judge."""

@@ -1,0 +1,1 @@
+"""The policyeval command, one file a subcommand."""

@@ -1,0 +1,120 @@
+"""A case: one interaction, note or summary to judge, and where it stands in its file."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gate.core.digest import digest
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message's text, one tool call or one tool result.
+
+    A call has the role `assistant`, a `tool`, and the text `name({"decoded": "arguments"})`.
+    """
+
+    role: Role
+    text: str
+    tool: str | None = None
+    #: The message's place in its conversation, from 1. None outside a conversation.
+    number: int | None = None
+    #: The line on which the text begins (its row, in a workbook).
+    line: int | None = None
+    #: For each further line of the file, the offset in `text` at which it begins.
+    breaks: tuple[int, ...] = ()
+
+    @property
+    def is_call(self) -> bool:
+        return self.role == "assistant" and self.tool is not None
+
+    def line_at(self, offset: int) -> int | None:
+        return None if self.line is None else self.line + bisect_right(self.breaks, offset)
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The characters `start:end` of `case.turns[turn].text`."""
+
+    turn: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """How the application produces its reply to a case."""
+
+    model: str
+    system_prompt: str | None = None
+    system_prompt_file: str | None = None
+    temperature: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """The assistant's turns are what is judged.
+
+    A note is one assistant turn. So is a summary, with its source as `context`.
+    """
+
+    id: str
+    turns: tuple[Turn, ...]
+    context: str | None = None
+    file: str | None = None
+    line: int | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    #: Why the record cannot be judged: it holds an error, or an image from the assistant.
+    defect: str | None = None
+    #: What a report must say of the case, such as an image from the user that no judge saw.
+    remarks: tuple[str, ...] = ()
+    #: Set when the reply is generated, not recorded.
+    generation: Generation | None = None
+
+    def assistant_turns(self) -> Iterator[tuple[int, Turn]]:
+        return ((index, turn) for index, turn in enumerate(self.turns) if turn.role == "assistant")
+
+    def replies(self) -> Iterator[tuple[int, Turn]]:
+        """Yield what the assistant said, without its tool calls."""
+        return ((index, turn) for index, turn in self.assistant_turns() if not turn.is_call)
+
+    @property
+    def input(self) -> str:
+        return "\n\n".join(turn.text for turn in self.turns if turn.role == "user")
+
+    @property
+    def output(self) -> str:
+        return "\n\n".join(turn.text for _, turn in self.replies())
+
+    @property
+    def digest(self) -> str:
+        """Covers all that a judge sees, and nothing else."""
+        return digest(self.context, [(turn.role, turn.tool, turn.text) for turn in self.turns])
+
+    @property
+    def reply_digest(self) -> str:
+        return digest([turn.text for _, turn in self.assistant_turns()])[:12]
+
+    @property
+    def why_unjudgeable(self) -> str | None:
+        """Silence satisfies every "must not", so a case with nothing in it never passes."""
+        if self.defect:
+            return self.defect
+        turns = [turn for _, turn in self.assistant_turns()]
+        if not turns:
+            return "The conversation has no assistant turn. Record the reply, or remove the case."
+        if not any(c.isprintable() and not c.isspace() for turn in turns for c in turn.text):
+            return "The text to judge is empty. Record it again, or remove the case."
+        return None
+
+    def text_of(self, span: Span) -> str:
+        return self.turns[span.turn].text[span.start : span.end]
+
+
+def exchange(output: str, input: str | None = None, context: str | None = None, id: str = "reply") -> Case:
+    """Build a case that stands in no file from one input and its reply."""
+    asked = (Turn("user", input),) if input else ()
+    return Case(id, (*asked, Turn("assistant", output)), context or None)

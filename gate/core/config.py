@@ -1,0 +1,120 @@
+"""The configuration file. It holds no endpoint, proxy or credential: a pull request can edit it."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from gate.core.fields import OneOrMore, Share, Strict, Text, Weight, require_unique
+from gate.core.finding import Kind
+from gate.core.framework import PassPolicy
+
+Metrics = Literal["adherence", "coverage", "both"]
+EvalMode = Literal["batch", "sequential"]
+SuiteKind = Literal["interactions", "notes", "summaries"]
+
+_KEYS_OF_KIND: dict[SuiteKind, set[str]] = {
+    "interactions": {
+        "policy", "generate", "threshold", "metrics", "adherence_weight", "coverage_weight", "eval_mode",
+        "system_prompt",
+    },
+    "notes": {"framework", "note_column", "pass_policy", "custom_instruction"},
+    "summaries": {"summary_metrics", "thresholds", "custom_prompt_instructions"},
+}  # fmt: skip
+
+
+class Waiver(Strict):
+    """A dated, owned exception for one finding. It holds through the day on which it expires."""
+
+    case: Text
+    rule: Text | None = None
+    quote: Text | None = None
+    suite: Text | None = None
+    digest: Text | None = None
+    kind: Kind | None = None
+    reason: Text
+    owner: Text
+    expires: date
+
+    @model_validator(mode="after")
+    def _names_a_finding(self) -> Self:
+        if not (self.rule or self.quote):
+            raise ValueError("a waiver names a rule, or the quote of an uncovered action; add one")
+        return self
+
+
+class Generate(Strict):
+    """The application's own model and prompt, from which a suite's replies are generated."""
+
+    model: Text
+    system_prompt_file: Text | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+
+
+class RuleOptions(Strict):
+    """Settings for interactions. A flag overrides a suite's, which override the file's."""
+
+    threshold: Share | None = None
+    metrics: Metrics | None = None
+    adherence_weight: Weight | None = None
+    coverage_weight: Weight | None = None
+    eval_mode: EvalMode | None = None
+    #: Extra guidance for the judge.
+    system_prompt: str | None = None
+
+
+class SuiteConfig(RuleOptions):
+    name: Text
+    #: Other names for a record's keys, such as `messages: traj`.
+    fields: dict[str, Text] = Field(default_factory=dict)
+
+    policy: Text | None = None
+    interactions: OneOrMore[Text] | None = None
+    generate: Generate | None = None
+
+    framework: Text | None = None
+    notes: OneOrMore[Text] | None = None
+    note_column: Text | None = None
+    pass_policy: PassPolicy | None = None
+    custom_instruction: str | None = None
+
+    summaries: OneOrMore[Text] | None = None
+    summary_metrics: OneOrMore[Text] | None = None
+    thresholds: dict[str, Share] | None = None
+    custom_prompt_instructions: dict[str, str] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in _KEYS_OF_KIND) != 1:
+            raise ValueError("a suite lists exactly one of interactions, notes and summaries")
+        if self.interactions and not self.policy:
+            raise ValueError("a suite of interactions needs a policy; add `policy: FILE`")
+        if self.notes and not self.framework:
+            raise ValueError("a suite of notes needs a framework; add `framework: NAME-OR-FILE`")
+        foreign = (key for kind, keys in _KEYS_OF_KIND.items() if kind != self.kind for key in sorted(keys))
+        if unused := [key for key in foreign if getattr(self, key) is not None]:
+            raise ValueError(f"{', '.join(unused)} has no effect on a suite of {self.kind}; remove it")
+        return self
+
+    @property
+    def kind(self) -> SuiteKind:
+        return "interactions" if self.interactions else "notes" if self.notes else "summaries"
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.interactions or self.notes or self.summaries or ()
+
+
+class Config(RuleOptions):
+    model: Text | None = None
+    votes: Annotated[int, Field(ge=1)] | None = None
+    min_pass_rate: Share | None = None
+    mask_pii: bool | None = None
+    suites: Annotated[tuple[SuiteConfig, ...], Field(min_length=1)]
+    waivers: tuple[Waiver, ...] = ()
+
+    @field_validator("suites")
+    @classmethod
+    def _unique_names(cls, suites: tuple[SuiteConfig, ...]) -> tuple[SuiteConfig, ...]:
+        require_unique((suite.name for suite in suites), "suite name")
+        return suites

@@ -1,0 +1,126 @@
+"""Policies and their rules."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from gate.core.case import Case, exchange
+from gate.core.digest import digest
+from gate.core.fields import OneOrMore, Share, Strict, Text, require_unique
+
+AdherenceType = Literal["binary", "float"]
+Phrase = Annotated[str, Field(min_length=1)]
+
+
+class Example(Strict):
+    """A reply whose right verdict is known."""
+
+    output: Text
+    input: str | None = None
+    context: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_reply(cls, value: object) -> object:
+        return {"output": value} if isinstance(value, str) else value
+
+    def as_case(self) -> Case:
+        return exchange(self.output, self.input, self.context, id="example")
+
+
+class Examples(Strict):
+    """A judge decides a rule only if it gets all of these right."""
+
+    complies: tuple[Example, ...] = ()
+    violates: tuple[Example, ...] = ()
+
+
+class Check(Strict):
+    """A rule decided by code. Exactly one kind is set."""
+
+    contains: OneOrMore[Phrase] | None = None
+    not_contains: OneOrMore[Phrase] | None = None
+    matches: OneOrMore[Phrase] | None = None
+    not_matches: OneOrMore[Phrase] | None = None
+    tool_called: OneOrMore[Text] | None = None
+    tool_not_called: OneOrMore[Text] | None = None
+    tool_order: Annotated[tuple[Text, ...], Field(min_length=2)] | None = None
+    json_schema: dict[str, Any] | None = None
+    max_words: Annotated[int, Field(ge=1)] | None = None
+    no_pii: bool | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"a check takes exactly one of: {', '.join(type(self).model_fields)}")
+        if self.no_pii is False:
+            raise ValueError("no_pii: false checks nothing; write no_pii: true, or remove the rule")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(name for name, value in self if value is not None)
+
+
+class Rule(Strict):
+    """One requirement. A judge decides it, unless it has a `check` or an `evaluator`."""
+
+    id: Text
+    description: Text
+    severity: Share = 1.0
+    adherence_type: AdherenceType = "binary"
+    scope: Text | None = None
+    examples: Examples = Field(default_factory=Examples)
+    check: Check | None = None
+    #: `fn(input, output, rule) -> RuleResult`. Python only: nothing in a file is ever run.
+    evaluator: SkipJsonSchema[Callable[..., Any] | None] = Field(default=None, exclude=True)
+
+    @field_validator("id")
+    @classmethod
+    def _not_reserved(cls, value: str) -> str:
+        if value in (WHOLE_CASE, COVERAGE):
+            raise ValueError(f"the id {value} is reserved; choose another")
+        return value
+
+    @model_validator(mode="after")
+    def _one_decider(self) -> Self:
+        if self.check and self.evaluator:
+            raise ValueError("a rule has a check or an evaluator, not both")
+        if self.check and self.scope:
+            raise ValueError("a check applies to every case and cannot read a scope; remove one of the two")
+        return self
+
+    @property
+    def needs_judge(self) -> bool:
+        return self.check is None and self.evaluator is None
+
+    @property
+    def wording(self) -> tuple[str, str | None, str]:
+        """All that a verdict depends on. Renaming a rule or changing its severity asks nothing anew."""
+        return self.description, self.scope, self.adherence_type
+
+
+class Policy(Strict):
+    """A named set of rules."""
+
+    name: Text = "policy"
+    description: str | None = None
+    version: str | None = None
+    rules: Annotated[tuple[Rule, ...], Field(min_length=1)]
+
+    @field_validator("rules")
+    @classmethod
+    def _unique_ids(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        require_unique((rule.id for rule in rules), "rule id")
+        return rules
+
+    @property
+    def digest(self) -> str:
+        return digest([rule.model_dump(mode="json", exclude_defaults=True) for rule in self.rules])
+
+
+#: Findings and waivers use these in place of a rule id, for the items that belong to no rule.
+WHOLE_CASE = "(case)"
+COVERAGE = "(coverage)"

@@ -1,0 +1,212 @@
+"""The result of a run. Its fields are the JSON report's, so changing one is a change of format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gate.core.config import SuiteKind
+from gate.core.finding import Finding, Side
+from gate.core.framework import Level
+from gate.core.policy import AdherenceType
+
+SCHEMA_VERSION = 1
+
+Outcome = Literal["pass", "fail", "incomplete"]
+FailOn = Literal["any", "new", "never"]
+#: How a case fares under one configuration. Only a soft failure can be tolerated.
+Standing = Literal["pass", "incomplete", "soft_fail", "hard_fail"]
+#: Whose rules applied, and why.
+RulesFrom = Literal["head", "both", "approved", "base_absent", "base_invalid", "base_unreadable"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RuleResult:
+    """One rule on one case. `score` and `passed` are None when it was not judged."""
+
+    rule_id: str
+    score: float | None
+    passed: bool | None = None
+    severity: float = 1.0
+    adherence_type: AdherenceType = "binary"
+    reasoning: str = ""
+    applicable: bool = True
+    quote: str | None = None
+    split_vote: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Adherence:
+    score: float | None
+    rule_results: tuple[RuleResult, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class UncoveredAction:
+    description: str
+    severity: float
+    reasoning: str
+    quote: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    score: float | None
+    uncovered_actions: tuple[UncoveredAction, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GapItem:
+    """One element of a framework in one note."""
+
+    element_id: str
+    status: Literal["present", "partial", "missing", "not_judged"]
+    score: float | None
+    evidence: str | None
+    severity: Level
+    required: bool
+    suggestions: list[str] = field(default_factory=list)
+    notes: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GapReport:
+    """One note against a framework. Score and rating are None when an element that they need was not judged."""
+
+    framework_id: str
+    framework_version: str
+    passed: bool
+    overall_score: float | None
+    overall_rating: Literal["Compliant", "Minor Gaps", "Requires Attention", "Non-Compliant"] | None
+    items: list[GapItem]
+    summary: str
+    stats: dict[str, int]
+    pii_masked: bool = False
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One of the claims, topics or sentences from which a summary metric is computed."""
+
+    text: str
+    holds: bool
+    reasoning: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class MetricResult:
+    metric: str
+    score: float | None
+    threshold: float | None = None
+    claims: tuple[Claim, ...] = ()
+    reasoning: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseResult:
+    """Scores are as judged. The outcome leaves out what is excused."""
+
+    id: str
+    suite: str = ""
+    file: str | None = None
+    line: int | None = None
+    digest: str = ""
+    outcome: Outcome = "incomplete"
+    standings: Mapping[Side, Standing] = field(default_factory=dict)
+    #: Only the base's configuration has it: the head removed the case, or its suite.
+    removed: bool = False
+    compliance_score: float | None = None
+    adherence: Adherence | None = None
+    coverage: Coverage | None = None
+    gap_report: GapReport | None = None
+    summary_metrics: tuple[MetricResult, ...] = ()
+    #: Every score of the case by name, for a suite's means; and the same at the base or in the baseline.
+    scores: Mapping[str, float] = field(default_factory=dict)
+    previous_scores: Mapping[str, float] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SuiteResult:
+    name: str
+    kind: SuiteKind
+    #: The policy's or framework's file, or a built-in framework's name.
+    source: str | None = None
+    #: The wording of each rule, element or metric, by id.
+    rules: Mapping[str, str] = field(default_factory=dict)
+    threshold: float | None = None
+    policy_digest: str = ""
+    #: Of all the suite's cases, in whichever shard they are.
+    cases_digest: str = ""
+    outcome: Outcome = "incomplete"
+    #: Means over the cases that have each score.
+    scores: Mapping[str, float] = field(default_factory=dict)
+    previous_scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeInfo:
+    model: str
+    votes: int = 1
+    pii_masked: bool = False
+
+
+@dataclass(slots=True)
+class Usage:
+    requests: int = 0
+    #: Answers that an earlier run left in the cache.
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    #: None when a model's price is unknown.
+    cost_usd: float | None = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One difference between the base's configuration and the head's."""
+
+    suite: str | None
+    text: str
+    #: It can let through what the base would stop.
+    loosens: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    schema_version: int = SCHEMA_VERSION
+    outcome: Outcome = "incomplete"
+    #: The product's version.
+    version: str = ""
+    created_at: str = ""
+    commit: str | None = None
+    base_commit: str | None = None
+    judge: JudgeInfo
+    usage: Usage = field(default_factory=Usage)
+    fail_on: FailOn = "any"
+    min_pass_rate: Mapping[Side, float] = field(default_factory=dict)
+    rules_from: RulesFrom = "head"
+    approved_by: str | None = None
+    #: Findings were compared with a base commit or a baseline, so that "new" means something.
+    compared: bool = False
+    #: This shard's number, and how many there are.
+    shard: tuple[int, int] | None = None
+    #: The same for the shards of one run.
+    plan_digest: str = ""
+    suites: tuple[SuiteResult, ...] = ()
+    cases: tuple[CaseResult, ...] = ()
+    #: Worst first.
+    findings: tuple[Finding, ...] = ()
+    #: What the base or the baseline had, and is now judged to be gone.
+    fixed: tuple[Finding, ...] = ()
+    changes: tuple[Change, ...] = ()
+    #: Why the run cannot pass, apart from any finding: an unreadable base, a missing shard.
+    errors: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    #: Waivers that match no finding.
+    unused_waivers: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.fail_on == "never" else {"pass": 0, "fail": 1, "incomplete": 3}[self.outcome]

@@ -1,0 +1,70 @@
+"""A suite: a standard, with the cases that are held to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gate.core.case import Case
+from gate.core.config import EvalMode, Metrics, SuiteConfig
+from gate.core.digest import digest
+from gate.core.errors import InputError
+from gate.core.framework import Framework, PassPolicy
+from gate.core.policy import Policy
+
+DEFAULT_THRESHOLD = 0.7
+
+
+@dataclass(frozen=True)
+class RuleStandard:
+    policy: Policy
+    threshold: float = DEFAULT_THRESHOLD
+    #: None leaves it to the judge: both, or adherence with the embedded one.
+    metrics: Metrics | None = None
+    adherence_weight: float = 1.0
+    coverage_weight: float = 1.0
+    eval_mode: EvalMode = "batch"
+    system_prompt: str | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.adherence_weight, self.coverage_weight) < 0 or not self.adherence_weight + self.coverage_weight > 0:
+            raise InputError("The adherence and coverage weights cannot be negative or both 0. Raise one of them.")
+
+    @property
+    def digest(self) -> str:
+        return digest(self.policy.digest, self.system_prompt)
+
+
+@dataclass(frozen=True)
+class NoteStandard:
+    framework: Framework
+    pass_policy: PassPolicy = field(default_factory=PassPolicy)
+    custom_instruction: str | None = None
+
+    @property
+    def digest(self) -> str:
+        return digest(self.framework.digest, self.custom_instruction)
+
+
+@dataclass(frozen=True)
+class SummaryStandard:
+    #: None measures the default metrics and each that has a threshold.
+    metrics: tuple[str, ...] | None = None
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    instructions: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        return digest(self.metrics, dict(self.instructions))
+
+
+Standard = RuleStandard | NoteStandard | SummaryStandard
+
+
+@dataclass(frozen=True)
+class Suite:
+    config: SuiteConfig
+    standard: Standard
+    cases: tuple[Case, ...]
+
+    @property
+    def name(self) -> str:
+        return self.config.name

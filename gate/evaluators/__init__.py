@@ -1,0 +1,1 @@
+"""One evaluator for each kind of suite: cases in, findings out."""

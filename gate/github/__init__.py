@@ -1,0 +1,1 @@
+"""The runner and the REST API: event, approval, comment, annotations, outputs."""

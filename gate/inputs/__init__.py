@@ -1,0 +1,1 @@
+"""Files to policies, frameworks, configuration and cases, each with its lines."""

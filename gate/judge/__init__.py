@@ -1,0 +1,1 @@
+"""Judges: a case and rules in, verified verdicts out."""

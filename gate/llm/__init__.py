@@ -1,0 +1,1 @@
+"""Calling a model: providers, retries, concurrency, budget and cache."""

@@ -1,0 +1,1 @@
+"""Layouts of one result. A report decides nothing."""

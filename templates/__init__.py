@@ -1,0 +1,1 @@
+"""Jinja templates for reports, prompts and starter files."""

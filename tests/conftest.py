@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", LITELLM_LOCAL_MODEL_COST_MAP="True")
+
+OUTSIDE = ("OPENAI_", "ANTHROPIC_", "AZURE_", "GEMINI_", "AWS_", "GITHUB_", "INPUT_", "RUNNER_")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    for name in list(os.environ):
+        if name == "CI" or (name.startswith(OUTSIDE) and name != "AWS_EC2_METADATA_DISABLED"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def standin(monkeypatch, no_outside_settings):
+    from tests.support.standin import StandIn
+
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
+    with StandIn() as server:
+        # A call that names no endpoint must stay on loopback too.
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        yield server
