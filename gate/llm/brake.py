@@ -1,0 +1,37 @@
+"""Ends calls, those under way and those to come, with one cause."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from gate.core.errors import NotJudgedError
+
+
+class Brake:
+    def __init__(self) -> None:
+        self.cause: str | None = None
+        self._guarded: set[asyncio.Timeout] = set()
+
+    def pull(self, cause: str) -> None:
+        """The first cause stands."""
+        if self.cause is None:
+            self.cause = cause
+            for timeout in self._guarded:
+                timeout.reschedule(0)
+
+    @asynccontextmanager
+    async def guard(self) -> AsyncIterator[None]:
+        """Raise NotJudgedError from the block as soon as the brake is pulled."""
+        if self.cause is not None:
+            raise NotJudgedError(self.cause)
+        try:
+            async with asyncio.timeout(None) as timeout:
+                self._guarded.add(timeout)
+                try:
+                    yield
+                finally:
+                    self._guarded.remove(timeout)
+        except TimeoutError:
+            if timeout.expired():
+                raise NotJudgedError(self.cause) from None
+            raise
