@@ -1,13 +1,48 @@
 """Regulatory frameworks, against which notes are judged."""
 
-from typing import Annotated, Any, Literal
+from datetime import date
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from gate.core.digest import digest
 from gate.core.fields import Share, Strict, Text, require_unique
+from gate.core.policy import WHOLE_CASE, Example, Examples
 
 Level = Literal["critical", "high", "medium", "low"]
+
+#: Frameworks written for assert-review have three levels: critical and these two.
+_OTHER_LEVELS = {"warning": "high", "info": "low"}
+_Severity = Annotated[Level, BeforeValidator(lambda v: _OTHER_LEVELS.get(v, v) if isinstance(v, str) else v)]
+
+
+class ElementExamples(Strict):
+    """Passages of notes. A bare list fills `illustrations`."""
+
+    #: A judge decides the element only if it gets all of these right. No prompt gives them away.
+    complies: tuple[Text, ...] = ()
+    violates: tuple[Text, ...] = ()
+    #: Wording that meets the element. The judge is shown it.
+    illustrations: tuple[Text, ...] = ()
+
+
+class Criteria(Strict):
+    """What tells a full record from a thin one."""
+
+    required_specificity: tuple[Text, ...] = ()
+    pass_example: Text | None = None
+    fail_example: Text | None = None
+
+
+class Override(Strict):
+    required: bool | None = None
+    severity: _Severity | None = None
+    notes: str | None = None
+
+
+class MeetingType(Strict):
+    description: str | None = None
+    elements: dict[str, Override] = Field(default_factory=dict)
 
 
 class Element(Strict):
@@ -16,9 +51,52 @@ class Element(Strict):
     id: Text
     description: Text
     required: bool
-    severity: Level
+    severity: _Severity
     guidance: str | None = None
-    examples: Any = None
+    examples: ElementExamples = Field(default_factory=ElementExamples)
+    #: Wording that touches on the element and does not meet it. The judge is shown it.
+    anti_patterns: tuple[Text, ...] = ()
+    discriminating_criteria: Criteria = Field(default_factory=Criteria)
+
+    # For people who read the file. Nothing is decided by these.
+    regulatory_basis: str | None = None
+    severity_trajectory: str | None = None
+    meeting_type_overrides: dict[str, Override] = Field(default_factory=dict)
+
+    @field_validator("id")
+    @classmethod
+    def _not_reserved(cls, value: str) -> str:
+        if value == WHOLE_CASE:
+            raise ValueError(f"the id {value} is reserved; choose another")
+        return value
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _from_bare_list(cls, value: object) -> object:
+        return {"illustrations": value or ()} if value is None or isinstance(value, list | tuple) else value
+
+    @property
+    def enough(self) -> tuple[str, ...]:
+        """What a judge is shown as meeting the element."""
+        return tuple(filter(None, (*self.examples.illustrations, self.discriminating_criteria.pass_example)))
+
+    @property
+    def not_enough(self) -> tuple[str, ...]:
+        return tuple(filter(None, (*self.anti_patterns, self.discriminating_criteria.fail_example)))
+
+    @property
+    def wording(self) -> tuple[object, ...]:
+        """All that a judge is told. Changing the severity, or whether it is required, asks nothing anew."""
+        details = self.discriminating_criteria.required_specificity
+        return self.id, self.description, self.guidance, details, self.enough, self.not_enough
+
+    @property
+    def all_examples(self) -> Examples:
+        """Every passage whose side is known, for a judge that takes no illustrations in its prompt."""
+        return Examples(
+            complies=tuple(Example(output=text) for text in (*self.examples.complies, *self.enough)),
+            violates=tuple(Example(output=text) for text in (*self.examples.violates, *self.not_enough)),
+        )
 
 
 class Framework(Strict):
@@ -29,9 +107,18 @@ class Framework(Strict):
     description: str | None = None
     effective_date: str | None = None
     reference: str | None = None
-    references: Any = None
-    severity_scale: Any = None
+    references: tuple[Text, ...] = ()
+    #: What each level means to the framework's authors.
+    severity_scale: dict[str, str] = Field(default_factory=dict)
+    #: For people who read the file. Nothing is decided by these.
+    meeting_type_overrides: dict[str, MeetingType] = Field(default_factory=dict)
     elements: Annotated[tuple[Element, ...], Field(min_length=1)]
+
+    @field_validator("effective_date", mode="before")
+    @classmethod
+    def _from_date(cls, value: object) -> object:
+        """A dict that came from `yaml.safe_load` holds a date here."""
+        return value.isoformat() if isinstance(value, date) else value
 
     @field_validator("elements")
     @classmethod
@@ -52,3 +139,7 @@ class PassPolicy(Strict):
     score_correction_missing_cutoff: Share = 0.2
     score_correction_present_min: Share = 0.5
     score_correction_present_floor: Share = 0.7
+    #: Turned off, each lets through a required element of that severity and status, whatever it scores.
+    block_on_critical_missing: bool = True
+    block_on_critical_partial: bool = True
+    block_on_high_missing: bool = True
