@@ -1,0 +1,153 @@
+"""The report for a terminal or a log. Rich is loaded only for a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TextIO
+
+from gate.core.finding import Finding
+from gate.core.result import Result
+from gate.reports import phrases
+from gate.reports.headline import headline
+from gate.reports.outline import Group, Outline, outline
+from gate.reports.plain import one_line, shortened, terminal_text
+
+__all__ = ["print_report", "progress", "render_text", "terminal_text"]
+
+MOST_FINDINGS = 40
+MOST_ROWS = 20
+#: With no more cases than this, each gets a line.
+FEW_CASES = 20
+MOST_CHARACTERS = 1000
+
+_COLOURS = {"pass": "green", "fail": "red", "incomplete": "yellow"}
+
+
+class Line(NamedTuple):
+    indent: int = 0
+    #: Text and its style. The parts are set two spaces apart.
+    parts: Sequence[tuple[str, str]] = ()
+
+
+def render_text(result: Result) -> str:
+    return "".join(" " * line.indent + "  ".join(text for text, _ in line.parts) + "\n" for line in _report(result))
+
+
+def print_report(result: Result, stream: TextIO) -> None:
+    if not stream.isatty():
+        stream.write(render_text(result))
+        return
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.text import Text
+
+    console = Console(file=stream)
+    for line in _report(result):
+        text = Text("  ").join(Text(text, style) for text, style in line.parts)
+        console.print(Padding(text, (0, 0, 0, line.indent), expand=False))
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None]]:
+    """Yield a callback for cases done and cases in all. It draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("Judging", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _line(indent: int, *parts: str | tuple[str, str] | None) -> Line:
+    """Every piece of text passes through here, and is escaped here."""
+    styled = ((part, "") if isinstance(part, str) else part for part in parts if part)
+    return Line(indent, [(terminal_text(shortened(one_line(t), MOST_CHARACTERS)), style) for t, style in styled if t])
+
+
+def _report(result: Result) -> Iterator[Line]:
+    """The verdict comes last, where a terminal leaves the reader."""
+    page = outline(result).with_room(MOST_FINDINGS)
+    for group in (*page.blocking, *page.excused):
+        yield from _rule(group, page, result)
+    for group in page.not_judged:
+        yield from _cause(group)
+    if page.omitted:
+        yield _line(
+            0, (f"{phrases.count(page.omitted, 'more finding')} not shown. For all, add -o report.html.", "dim")
+        )
+        yield Line()
+    yield from _list("Fixed", "green", [f"{phrases.subject(f)} in {f.case}" for f in result.fixed])
+    changes = [f"{'loosens: ' * c.loosens}{c.suite + ': ' if c.suite else ''}{c.text}" for c in page.changes]
+    yield from _list("Changes from the base", "", changes)
+    yield from _list("Notes", "", [*filter(None, [phrases.authority(result)]), *page.notes])
+    yield from _list("Errors", "yellow", result.errors)
+    yield from _suites(page, result)
+    if page.needs_approval:
+        yield _line(0, (phrases.APPROVAL, "yellow"))
+    yield _line(0, (headline(result), f"bold {_COLOURS[result.outcome]}"))
+    yield _line(0, (", ".join([f"Judge: {result.judge.model}", *phrases.provenance(result)]), "dim"))
+
+
+def _rule(group: Group, page: Outline, result: Result) -> Iterator[Line]:
+    first = group.first
+    yield _line(
+        0,
+        (phrases.subject(first), "bold red" if first.blocking else "bold"),
+        phrases.tally(group.findings),
+        (phrases.standing(first, result), "yellow"),
+        (first.suite, "dim") if len(result.suites) > 1 else None,
+    )
+    if group.wording:
+        yield _line(0, (group.wording, "italic"))
+    for finding in group.shown:
+        yield from _finding(finding, group, page)
+    if group.omitted:
+        yield _line(2, (f"and {group.omitted:,} more", "dim"))
+    yield Line()
+
+
+def _finding(finding: Finding, group: Group, page: Outline) -> Iterator[Line]:
+    marks = "; ".join(phrases.marks(finding, page.case_of(finding)))
+    yield _line(2, (finding.case, "bold"), (phrases.place(finding), "cyan"), (marks, "dim"))
+    if finding.quote:
+        yield _line(4, (f"“{finding.quote}”", "yellow"))
+    if finding.description not in ("", group.wording, finding.quote):
+        yield _line(4, finding.description)
+    yield from (_line(4, text) for text in (finding.reasoning, *phrases.afterwords(finding)) if text)
+
+
+def _cause(group: Group) -> Iterator[Line]:
+    yield _line(0, ("Not judged", "bold yellow"), phrases.extent(group.findings))
+    yield _line(0, group.wording)
+    for finding in group.shown[:5]:
+        yield _line(2, (finding.case, "bold"), (phrases.place(finding), "cyan"), finding.rule, finding.waiver)
+    if rest := len(group.findings) - len(group.shown[:5]):
+        yield _line(2, (f"and {rest:,} more", "dim"))
+    yield Line()
+
+
+def _list(title: str, colour: str, rows: Sequence[str]) -> Iterator[Line]:
+    if not rows:
+        return
+    yield _line(0, (title, f"bold {colour}"))
+    yield from (_line(2, row) for row in rows[:MOST_ROWS])
+    if len(rows) > MOST_ROWS:
+        yield _line(2, (f"and {len(rows) - MOST_ROWS:,} more", "dim"))
+    yield Line()
+
+
+def _suites(page: Outline, result: Result) -> Iterator[Line]:
+    for row in page.suites:
+        numbers = ", ".join([*map(str, row.scores), *row.ratings, *row.limits])
+        yield _line(0, (row.suite.name, "bold"), f"{row.passed:,} of {row.cases:,} pass", (numbers, "dim"))
+        for case in result.cases if len(result.cases) <= FEW_CASES else ():
+            if case.suite == row.suite.name:
+                numbers = phrases.case_scores(case, row.suite.threshold)
+                yield _line(2, (case.outcome, _COLOURS[case.outcome]), case.id, (numbers, "dim"))
+                if case.gap_report and case.gap_report.summary:
+                    yield _line(8, case.gap_report.summary)
+    yield Line()

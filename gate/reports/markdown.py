@@ -1,0 +1,85 @@
+"""The Markdown report, which is also the pull request's comment and the job's summary."""
+
+import re
+from bisect import bisect_left
+from datetime import UTC, date, datetime
+from functools import partial
+
+from gate.core.finding import Finding
+from gate.core.result import Result
+from gate.core.waivers import offer
+from gate.reports import phrases
+from gate.reports.headline import headline
+from gate.reports.links import Links
+from gate.reports.markdown_text import Markdown, link, prose
+from gate.reports.outline import Outline, outline
+from gate.reports.plain import shortened
+
+__all__ = ["Links", "render_markdown"]
+
+_ICONS = {"pass": "✅", "fail": "❌", "incomplete": "⚠️"}
+#: No finding, and no row of a list, takes fewer bytes than this.
+_LEAST_BYTES = 20
+
+
+def render_markdown(
+    result: Result,
+    *,
+    links: Links | None = None,
+    template: str | None = None,
+    limit: int | None = None,
+    title: str | None = None,
+) -> str:
+    """Show as many findings as fit in `limit` bytes of UTF-8, and count the rest. `title` names the gate."""
+    from gate.reports.sandbox import blamed_on, comment_template
+
+    layout = comment_template(template)
+    whole = outline(result)
+    verdict = f"### {_ICONS[result.outcome]} {prose(shortened(title or 'PolicyEval', 80))} · {prose(headline(result))}"
+    today = date.fromisoformat(result.created_at[:10]) if result.created_at else datetime.now(UTC).date()
+    values = {
+        "result": result,
+        "links": links,
+        "icons": _ICONS,
+        "authority": phrases.authority(result),
+        "approval": phrases.APPROVAL,
+        "provenance": phrases.provenance(result),
+        "address": partial(_address, result, whole, links),
+        "waiver": partial(offer, today=today),
+    }
+
+    def with_room(room: int) -> str:
+        page = whole.with_room(room)
+        with blamed_on(template):
+            body = layout.render(values, page=page, room=room, omitted=_omitted(page.omitted, links))
+        return re.sub(r"\n{3,}", "\n\n", f"{verdict}\n\n{body}").rstrip() + "\n"
+
+    lists = (result.findings, result.fixed, result.errors, result.cases, whole.changes, whole.notes, whole.suites)
+    most = max(map(len, lists))
+    if limit is None:
+        return with_room(most)
+
+    def overflows(room: int) -> bool:
+        return len(with_room(room).encode()) > limit
+
+    most = min(most, limit // _LEAST_BYTES)
+    if len((text := with_room(most)).encode()) <= limit:
+        return text
+    if too_many := bisect_left(range(most), True, key=overflows):
+        return with_room(too_many - 1)
+    bare = f"{verdict}\n\n{_omitted(len(result.findings), links)}\n"
+    return bare.encode()[: max(limit, 0)].decode(errors="ignore")
+
+
+def _address(result: Result, page: Outline, links: Links | None, finding: Finding) -> str | None:
+    case = page.case_of(finding)
+    if links and case and case.removed:
+        links = links.at(result.base_commit) if result.base_commit else None
+    return links.to(finding.file, finding.line) if links else None
+
+
+def _omitted(number: int, links: Links | None) -> Markdown:
+    if not number:
+        return Markdown()
+    report = link("the run", links.run if links else None)
+    return Markdown(f"**{phrases.count(number, 'more finding')} not shown.** The JSON report of {report} has them all.")

@@ -1,0 +1,99 @@
+"""Escaping for GitHub's Markdown.
+
+GitHub finds mentions, references, emoji codes and mathematics after it has undone backslashes, so a backslash
+cannot stop them. A code span can, and it leaves the word fit to copy.
+"""
+
+import re
+from collections.abc import Mapping
+
+from gate.reports.plain import one_line, terminal_text
+
+_ACTIVE = re.compile(
+    r"@|#\d|gh-\d|://|www\.|:[\w+-]{1,60}:|\$(?!\d)|\b(?=\d{0,39}[a-f])[\da-f]{7,40}\b",
+    re.IGNORECASE,
+)
+# An underscore between letters or digits is not emphasis.
+_MARKUP = re.compile(r"[\\`*\[\]~#]|(?<![^\W_])_|_(?![^\W_])")
+_OPENS_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:]))")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"})
+_BACKTICKED = re.compile(r"(?<![^ (])`([^`]+)`(?=[.,:;)]*(?: |$))")
+_BARE_YAML = re.compile(r"[A-Za-z_][\w./-]*(?: [\w./-]+)*|\d{4}-\d\d-\d\d", re.ASCII)
+_YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+
+
+class Markdown(str):
+    """Text that is already escaped. Any operation on it gives a plain `str`, which is escaped again."""
+
+    __slots__ = ()
+
+
+def prose(value: object) -> Markdown:
+    """Return any value as one line that renders as itself."""
+    if isinstance(value, Markdown):
+        return value
+    line = _words(_flat("" if value is None else str(value)))
+    return Markdown(_OPENS_BLOCK.sub(r"\1\\", line))
+
+
+def message(text: str) -> Markdown:
+    """Like `prose`, but what a message puts in backticks is shown as code."""
+    pieces = _BACKTICKED.split(_flat(text))
+    line = "".join(code(piece) if index % 2 else _words(piece) for index, piece in enumerate(pieces))
+    return Markdown(_OPENS_BLOCK.sub(r"\1\\", line))
+
+
+def code(value: object) -> Markdown:
+    # A reply by e-mail quotes the text without its code spans. The zero-width space stops the mention there too.
+    text = _flat(str(value)).replace("@", "@\u200b") or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    # cmark gives up on a longer fence, and would show the text bare.
+    if len(fence) > 16:
+        return code(re.sub("`{15}", "\\g<0>\u200b", text).replace("@\u200b", "@"))
+    padding = " " if "`" in text else ""
+    return Markdown(f"{fence}{padding}{text}{padding}{fence}")
+
+
+def cell(value: object) -> Markdown:
+    """In a table, a bar ends the cell even inside a code span."""
+    return Markdown(prose(value).replace("|", "\\|"))
+
+
+def link(label: object, address: str | None) -> Markdown:
+    if not address:
+        return prose(label)
+    target = re.sub(r"[\s()<>\\\[\]]", lambda found: f"%{ord(found[0]):02X}", address)
+    return Markdown(f"[{prose(label)}]({target})")
+
+
+def yaml_item(fields: Mapping[str, str]) -> Markdown:
+    """Return one line of a YAML list, for a fenced block. It reads back as exactly these values."""
+    return Markdown("- {" + ", ".join(f"{key}: {_scalar(str(value))}" for key, value in fields.items()) + "}")
+
+
+def _scalar(text: str) -> str:
+    if _BARE_YAML.fullmatch(text) and text.lower() not in _YAML_WORDS:
+        return text
+    return '"' + "".join(_yaml_character(character) for character in text).replace("##[", "##\\x5b") + '"'
+
+
+def _yaml_character(character: str) -> str:
+    if character.isprintable() and character not in '"\\@`<':
+        return character
+    return "\\" + character if character in '"\\' else _yaml_escape(ord(character))
+
+
+def _yaml_escape(point: int) -> str:
+    return f"\\x{point:02x}" if point < 0x100 else f"\\u{point:04x}" if point < 0x10000 else f"\\U{point:08x}"
+
+
+def _flat(text: str) -> str:
+    return terminal_text(one_line(text))
+
+
+def _words(line: str) -> str:
+    return " ".join(code(word) if _ACTIVE.search(word) else _escaped(word) for word in line.split(" "))
+
+
+def _escaped(word: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", word).translate(_ENTITIES)
