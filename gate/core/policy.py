@@ -97,6 +97,10 @@ class Rule(Strict):
         return self.check is None and self.evaluator is None
 
     @property
+    def statement(self) -> str:
+        return f"{self.description} (scope: {self.scope})" if self.scope else self.description
+
+    @property
     def wording(self) -> tuple[str, str | None, str]:
         """All that a verdict depends on. Renaming a rule or changing its severity asks nothing anew."""
         return self.description, self.scope, self.adherence_type

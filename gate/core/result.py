@@ -184,6 +184,8 @@ class Result:
     base_commit: str | None = None
     judge: JudgeInfo
     usage: Usage = field(default_factory=Usage)
+    #: Nothing was sent, and `usage` is an estimate.
+    dry_run: bool = False
     fail_on: FailOn = "any"
     min_pass_rate: Mapping[Side, float] = field(default_factory=dict)
     rules_from: RulesFrom = "head"

@@ -25,6 +25,8 @@ class Answer:
     verdicts: Mapping[str, Verdict | NotJudged]
     #: None when coverage was not asked for.
     uncovered: tuple[Uncovered, ...] | NotJudged | None = None
+    #: Such as "2 of 3", when the votes on whether there is any were not unanimous.
+    uncovered_split: str | None = None
 
 
 class Judge(Protocol):

@@ -1,0 +1,141 @@
+"""The decision: from findings to the outcome of a case, a suite and a run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from gate.core.assessment import Assessment
+from gate.core.finding import Finding, Side
+from gate.core.result import CaseResult, Outcome, Result, Standing, SuiteResult
+from gate.core.scoring import mean
+
+_SIDES: tuple[Side, ...] = ("head", "base")
+_OUTCOME_OF: dict[Standing, Outcome] = {
+    "pass": "pass",
+    "incomplete": "incomplete",
+    "soft_fail": "fail",
+    "hard_fail": "fail",
+}
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    seen = set(outcomes)
+    return "fail" if "fail" in seen else "incomplete" if "incomplete" in seen else "pass"
+
+
+def decide(
+    assessment: Assessment,
+    suite: str = "",
+    *,
+    side: Side = "head",
+    mark: Callable[[Finding], Finding] = lambda finding: finding,
+    excuse_existing: bool = False,
+) -> tuple[CaseResult, list[Finding]]:
+    """Decide one case under one configuration. `mark` gives each finding its status."""
+    findings = [mark(replace(finding, suite=suite)) for finding in assessment.findings]
+    excused = ("waived", "existing") if excuse_existing else ("waived",)
+    counted = [finding for finding in findings if finding.status not in excused]
+    # An excuse can only help: a case that passes as judged is not scored again.
+    failing = assessment.failing(counted) if findings and assessment.failing(findings) else ()
+    unjudged = [finding for finding in counted if finding.kind == "not_judged"]
+
+    standing: Standing = "incomplete" if unjudged else "pass"
+    if failing:
+        standing = "hard_fail" if any(finding.hard for finding in failing) else "soft_fail"
+    case = assessment.case
+    result = replace(
+        assessment.result,
+        suite=suite,
+        file=case.file,
+        line=case.line,
+        digest=case.digest,
+        outcome=_OUTCOME_OF[standing],
+        standings={side: standing},
+        remarks=(*case.remarks, *assessment.result.remarks),
+        metadata=case.metadata,
+    )
+    counting = {*failing, *unjudged}
+    return result, [replace(f, counts_under=(side,), blocking=True) if f in counting else f for f in findings]
+
+
+def under_both(
+    head: tuple[Sequence[CaseResult], Sequence[Finding]], base: tuple[Sequence[CaseResult], Sequence[Finding]]
+) -> tuple[list[CaseResult], list[Finding]]:
+    """Join the decisions under the head's and the base's configuration. Both must pass; no score is blended."""
+    cases = {(case.suite, case.id): case for case in head[0]}
+    for case in base[0]:
+        if own := cases.get((case.suite, case.id)):
+            standings = {**own.standings, **case.standings}
+            cases[case.suite, case.id] = replace(own, standings=standings, outcome=worst([own.outcome, case.outcome]))
+        else:
+            cases[case.suite, case.id] = replace(case, removed=True)
+
+    stricter = {finding.key: finding for finding in base[1] if finding.counts_under}
+    findings = []
+    for finding in head[1]:
+        other = stricter.get(finding.key)
+        if other is None:
+            findings.append(finding)
+        elif finding.counts_under:
+            findings.append(replace(finding, counts_under=_SIDES, hard=finding.hard or other.hard))
+    shared = {finding.key for finding in head[1] if finding.counts_under}
+    findings += [replace(f, base_only=True) for f in base[1] if f.counts_under and f.key not in shared]
+    return list(cases.values()), findings
+
+
+def conclude(result: Result) -> Result:
+    """Decide the run from its decided cases: what blocks, each suite's outcome and means, and the outcome."""
+    tolerant = {side for side in _SIDES if _reaches_pass_rate(result.cases, side, result.min_pass_rate.get(side))}
+    standings = {(case.suite, case.id): case.standings for case in result.cases}
+
+    def blocks(finding: Finding) -> bool:
+        own = standings.get((finding.suite, finding.case), {})
+        return any(
+            finding.kind == "not_judged" or side not in tolerant or own.get(side) != "soft_fail"
+            for side in finding.counts_under
+        )
+
+    findings = sorted((replace(finding, blocking=blocks(finding)) for finding in result.findings), key=_badness)
+    outcomes: dict[str, list[Outcome]] = defaultdict(list)
+    for finding in findings:
+        if finding.blocking:
+            outcomes[finding.suite].append("incomplete" if finding.kind == "not_judged" else "fail")
+    run_outcomes = [outcome for each in outcomes.values() for outcome in each]
+    if result.errors or result.dry_run:
+        run_outcomes.append("incomplete")
+    return replace(
+        result,
+        outcome=worst(run_outcomes),
+        findings=tuple(findings),
+        suites=tuple(_summed_up(suite, result.cases, worst(outcomes[suite.name])) for suite in result.suites),
+    )
+
+
+def _reaches_pass_rate(cases: Sequence[CaseResult], side: Side, rate: float | None) -> bool:
+    failed = [_OUTCOME_OF[case.standings[side]] == "fail" for case in cases if side in case.standings]
+    return rate is not None and bool(failed) and failed.count(False) / len(failed) >= rate
+
+
+def _badness(finding: Finding) -> tuple[object, ...]:
+    loss = finding.severity * (1 - (finding.score or 0))
+    status = ("new", "existing", "waived").index(finding.status)
+    place = (finding.suite, finding.file or "", finding.line or 0, finding.case, finding.rule or "")
+    return not finding.blocking, finding.kind == "not_judged", status, not finding.hard, -loss, place
+
+
+def _summed_up(suite: SuiteResult, cases: Sequence[CaseResult], outcome: Outcome) -> SuiteResult:
+    own = [case for case in cases if case.suite == suite.name and not case.removed]
+    return replace(
+        suite,
+        outcome=outcome,
+        scores=_means(case.scores for case in own),
+        previous_scores=_means(case.previous_scores for case in own),
+    )
+
+
+def _means(scores: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    by_name: dict[str, list[float]] = defaultdict(list)
+    for each in scores:
+        for name, score in each.items():
+            by_name[name].append(score)
+    return {name: mean(values) for name, values in by_name.items()}

@@ -1,0 +1,46 @@
+"""A case as a remote model may see it, and the way back to the original."""
+
+from dataclasses import replace
+
+from gate.core.case import Case, Span
+from gate.judge.evidence import locate
+
+
+class View:
+    """The case as it is."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    def locate(self, quote: str) -> Span | None:
+        """Return a quote's place in the original case."""
+        return locate(quote, self.case)
+
+    def mask(self, text: str) -> str:
+        """Prepare further text for the same request."""
+        return text
+
+    def restore(self, text: str) -> str:
+        return text
+
+
+class MaskedView(View):
+    """The case with placeholders for its personal data. Blocks, and raises MaskingError."""
+
+    def __init__(self, case: Case) -> None:
+        from gate.privacy.masking import Masker
+
+        self._masker = Masker()
+        context, *self._turns = self._masker.mask_all([case.context or "", *(turn.text for turn in case.turns)])
+        turns = (replace(turn, text=masked.text) for turn, masked in zip(case.turns, self._turns, strict=True))
+        super().__init__(replace(case, turns=tuple(turns), context=context.text or None, metadata={}))
+
+    def locate(self, quote: str) -> Span | None:
+        span = super().locate(quote)
+        return span and Span(span.turn, *self._turns[span.turn].original_span(span.start, span.end))
+
+    def mask(self, text: str) -> str:
+        return self._masker.mask(text).text
+
+    def restore(self, text: str) -> str:
+        return self._masker.restore(text)
