@@ -1,37 +1,62 @@
 """Removes credentials and structured identifiers from text that is published or logged."""
 
-import re
+from collections.abc import Iterable
 
-from gate import environment
+from gate.privacy.credentials import find_credentials, find_known_secrets, keep_secret
 from gate.privacy.entity import Entity, joined
+from gate.privacy.patterns import find_structured
+from gate.privacy.rewriting import plain, rewrite
 
-_kept: set[str] = set()
-_PATTERNS = {
-    "SECRET": re.compile(r"\b(?:sk-|gh[pousr]_|AKIA)[\w-]{16,}"),
-    "EMAIL": re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-zA-Z]{2,}"),
-}
+__all__ = ["find_sensitive", "keep_secret", "redact", "redact_slice", "sensitive_spans"]
 
-
-def keep_secret(value: str | None) -> None:
-    if value and len(value) >= 8:
-        _kept.add(value)
-
-
-def sensitive_spans(text: str) -> list[tuple[int, int, str]]:
-    found = [Entity(*m.span(), kind) for kind, pattern in _PATTERNS.items() for m in pattern.finditer(text)]
-    secrets = {v for k, v in environment.variables().items() if k.endswith(("_KEY", "_TOKEN")) and len(v) >= 8}
-    found += [Entity(*m.span(), "SECRET") for s in secrets | _kept for m in re.finditer(re.escape(s), text)]
-    return [(start, end, f"REDACTED_{kind}") for start, end, kind in joined(found)]
+# Taking one value out can uncover its neighbour. The limit keeps a contrived chain of them linear.
+_PASSES = 5
 
 
 def redact(text: str) -> str:
-    return redact_slice(text, 0, len(text))
+    return rewrite(text, sensitive_spans(text)).text
 
 
 def redact_slice(text: str, start: int, end: int) -> str:
-    parts = []
-    for left, right, placeholder in sensitive_spans(text):
-        if left < end and right > start:
-            parts += [text[start:left], placeholder]
-            start = right
-    return "".join(parts) + text[start:end]
+    """Return `text[start:end]` redacted in the light of the whole text, so that half an identifier is caught too."""
+    inside = (
+        (max(left, start) - start, min(right, end) - start, placeholder)
+        for left, right, placeholder in sensitive_spans(text)
+        if max(left, start) < min(right, end)
+    )
+    return rewrite(text[start:end], inside).text
+
+
+def sensitive_spans(text: str) -> list[tuple[int, int, str]]:
+    """Return each stretch to remove with its placeholder, in order and without overlaps."""
+    found = find_sensitive(text)
+    for _ in range(_PASSES if found else 0):
+        redacted = rewrite(text, _with_placeholders(found))
+        more = joined([*found, *redacted.in_original(find_sensitive(redacted.text))])
+        if more == found:
+            break
+        found = more
+    return _with_placeholders(found)
+
+
+def find_sensitive(text: str) -> list[Entity]:
+    readable = plain(text)
+    found = [*find_known_secrets(text), *find_credentials(text)]
+    if readable.edits:
+        found += readable.in_original(find_credentials(readable.text))
+    # In a URL, the end of a password and the host look like an e-mail address.
+    secret_ends = {entity.end for entity in found}
+    for entity in readable.in_original(find_structured(readable.text)):
+        at = text.find("@", entity.start, entity.end)
+        if at not in secret_ends and not text.endswith(_placeholder("SECRET"), 0, max(at, 0)):
+            found.append(entity)
+    return joined(found)
+
+
+def _placeholder(kind: str) -> str:
+    # Letters and inner underscores mean nothing in Markdown, HTML, XML, JSON or a workflow command.
+    return f"REDACTED_{kind}"
+
+
+def _with_placeholders(entities: Iterable[Entity]) -> list[tuple[int, int, str]]:
+    return [(start, end, _placeholder(kind)) for start, end, kind in entities]
