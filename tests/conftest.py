@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -12,6 +13,13 @@ def no_outside_settings(monkeypatch):
     for name in list(os.environ):
         if name == "CI" or (name.startswith(OUTSIDE) and name != "AWS_EC2_METADATA_DISABLED"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def fresh_api_runtime():
+    yield
+    if runtime := sys.modules.get("gate.api.runtime"):
+        runtime.close()
 
 
 @pytest.fixture

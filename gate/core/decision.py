@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gate.core.assessment import Assessment
-from gate.core.finding import Finding, Side
+from gate.core.finding import SIDES, Finding, Side
 from gate.core.result import CaseResult, Outcome, Result, Standing, SuiteResult
 from gate.core.scoring import mean
 
-_SIDES: tuple[Side, ...] = ("head", "base")
+Decided = tuple[list[CaseResult], list[Finding]]
+Mark = Callable[[Finding], Finding]
+
 _OUTCOME_OF: dict[Standing, Outcome] = {
     "pass": "pass",
     "incomplete": "incomplete",
@@ -28,11 +30,13 @@ def decide(
     suite: str = "",
     *,
     side: Side = "head",
-    mark: Callable[[Finding], Finding] = lambda finding: finding,
+    marks: Sequence[Mark] = (),
     excuse_existing: bool = False,
 ) -> tuple[CaseResult, list[Finding]]:
-    """Decide one case under one configuration. `mark` gives each finding its status."""
-    findings = [mark(replace(finding, suite=suite)) for finding in assessment.findings]
+    """Decide one case under one configuration. `marks` give findings their status, the last one winning."""
+    findings = [replace(finding, suite=suite) for finding in assessment.findings]
+    for mark in marks:
+        findings = list(map(mark, findings))
     excused = ("waived", "existing") if excuse_existing else ("waived",)
     counted = [finding for finding in findings if finding.status not in excused]
     # An excuse can only help: a case that passes as judged is not scored again.
@@ -58,9 +62,18 @@ def decide(
     return result, [replace(f, counts_under=(side,), blocking=True) if f in counting else f for f in findings]
 
 
-def under_both(
-    head: tuple[Sequence[CaseResult], Sequence[Finding]], base: tuple[Sequence[CaseResult], Sequence[Finding]]
-) -> tuple[list[CaseResult], list[Finding]]:
+def decide_all(
+    assessed: Iterable[tuple[str, Assessment]],
+    side: Side = "head",
+    marks: Sequence[Mark] = (),
+    *,
+    excuse_existing: bool = False,
+) -> Decided:
+    decided = [decide(each, suite, side=side, marks=marks, excuse_existing=excuse_existing) for suite, each in assessed]
+    return [case for case, _ in decided], [finding for _, findings in decided for finding in findings]
+
+
+def under_both(head: Decided, base: Decided) -> Decided:
     """Join the decisions under the head's and the base's configuration. Both must pass; no score is blended."""
     cases = {(case.suite, case.id): case for case in head[0]}
     for case in base[0]:
@@ -77,7 +90,7 @@ def under_both(
         if other is None:
             findings.append(finding)
         elif finding.counts_under:
-            findings.append(replace(finding, counts_under=_SIDES, hard=finding.hard or other.hard))
+            findings.append(replace(finding, counts_under=SIDES, hard=finding.hard or other.hard))
     shared = {finding.key for finding in head[1] if finding.counts_under}
     findings += [replace(f, base_only=True) for f in base[1] if f.counts_under and f.key not in shared]
     return list(cases.values()), findings
@@ -85,7 +98,7 @@ def under_both(
 
 def conclude(result: Result) -> Result:
     """Decide the run from its decided cases: what blocks, each suite's outcome and means, and the outcome."""
-    tolerant = {side for side in _SIDES if _reaches_pass_rate(result.cases, side, result.min_pass_rate.get(side))}
+    tolerant = {side for side in SIDES if _reaches_pass_rate(result.cases, side, result.min_pass_rate.get(side))}
     standings = {(case.suite, case.id): case.standings for case in result.cases}
 
     def blocks(finding: Finding) -> bool:

@@ -9,6 +9,7 @@ Kind = Literal["violation", "uncovered_action", "gap", "unsupported_claim", "not
 Status = Literal["new", "existing", "waived"]
 #: Whose configuration decides: the pull request's own, or its base commit's.
 Side = Literal["head", "base"]
+SIDES: tuple[Side, ...] = ("head", "base")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -120,6 +120,9 @@ class Policy(Strict):
         require_unique((rule.id for rule in rules), "rule id")
         return rules
 
+    def get_rule(self, rule_id: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.id == rule_id), None)
+
     @property
     def digest(self) -> str:
         return digest([rule.model_dump(mode="json", exclude_defaults=True) for rule in self.rules])

@@ -29,6 +29,8 @@ class RuleResult:
     severity: float = 1.0
     adherence_type: AdherenceType = "binary"
     reasoning: str = ""
+    #: What decided it: `judge`, `check` or `programmatic`.
+    source: str = "judge"
     applicable: bool = True
     quote: str | None = None
     split_vote: str | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gate.core.case import Case
 from gate.core.config import EvalMode, Metrics, SuiteConfig
@@ -9,6 +10,7 @@ from gate.core.digest import digest
 from gate.core.errors import InputError
 from gate.core.framework import Framework, PassPolicy
 from gate.core.policy import Policy
+from gate.core.result import SuiteResult
 
 DEFAULT_THRESHOLD = 0.7
 
@@ -68,3 +70,26 @@ class Suite:
     @property
     def name(self) -> str:
         return self.config.name
+
+    @cached_property
+    def cases_digest(self) -> str:
+        return digest(sorted((case.id, case.digest, repr(case.generation)) for case in self.cases))
+
+    def heading(self) -> SuiteResult:
+        """Describe the suite for a report, before it has an outcome."""
+        standard = self.standard
+        if isinstance(standard, RuleStandard):
+            wordings = {rule.id: rule.description for rule in standard.policy.rules}
+        elif isinstance(standard, NoteStandard):
+            wordings = {element.id: element.description for element in standard.framework.elements}
+        else:
+            wordings = {}
+        return SuiteResult(
+            name=self.name,
+            kind=self.config.kind,
+            source=self.config.policy or self.config.framework,
+            rules=wordings,
+            threshold=standard.threshold if isinstance(standard, RuleStandard) else None,
+            policy_digest=standard.digest,
+            cases_digest=self.cases_digest,
+        )

@@ -111,7 +111,10 @@ def _adherence(case: Case, verdicts: Verdicts) -> Adherence:
 
 
 def _rule_result(case: Case, rule: Rule, verdict: Verdict | NotJudged) -> RuleResult:
-    result = partial(RuleResult, rule_id=rule.id, severity=rule.severity, adherence_type=rule.adherence_type)
+    source = "check" if rule.check else "programmatic" if rule.evaluator else "judge"
+    result = partial(
+        RuleResult, rule_id=rule.id, severity=rule.severity, adherence_type=rule.adherence_type, source=source
+    )
     if isinstance(verdict, NotJudged):
         return result(score=None, reasoning=verdict.cause)
     return result(

@@ -18,9 +18,10 @@ def is_embedded(name: str) -> bool:
     return name.partition("/")[0] == EMBEDDED
 
 
-def default_model() -> str:
+def model_named(name: str | None, base_url: str | None = None) -> str:
     """In CI the embedded judge runs only when named, so that a missing secret cannot swap the judge."""
-    return DEFAULT_MODEL if environment.setting("OPENAI_API_KEY") or environment.in_ci() else EMBEDDED
+    remote = base_url or environment.setting("OPENAI_API_KEY") or environment.in_ci()
+    return name or (DEFAULT_MODEL if remote else EMBEDDED)
 
 
 class Judges:
@@ -65,9 +66,7 @@ class Judges:
         return self._asker(model, 1, mask_pii)
 
     def _named(self, model: str | Model | None) -> str | Model:
-        if model is None:
-            return DEFAULT_MODEL if self._base_url else default_model()
-        return model
+        return model_named(None, self._base_url) if model is None else model
 
     def _embedded(self, name: str) -> Judge:
         from gate.judge.embedded import EmbeddedJudge

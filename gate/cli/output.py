@@ -1,0 +1,79 @@
+"""Where a command's result and messages go."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gate.cli.options import options_from
+from gate.core.errors import InputError, Problem
+from gate.privacy.redaction import redact
+
+if TYPE_CHECKING:
+    from gate.core.config import SuiteConfig
+    from gate.core.result import Result, Usage
+    from gate.run import Cases
+
+
+def say(message: str) -> None:
+    """Write one message to standard error."""
+    from gate.reports.console import terminal_text
+
+    click.echo(terminal_text(redact(message)), err=True)
+
+
+def judge_and_report(source: "str | SuiteConfig", flags: Mapping[str, Any]) -> int:
+    """Do the whole work of a judging command, and return its exit code."""
+    from gate.inputs.base import load_template
+    from gate.reports.console import progress
+    from gate.run import run_with_cases
+
+    options = options_from(source, flags)
+    template = load_template(options)
+    with progress() as advance:
+        result, cases = run_with_cases(options, progress=advance)
+    if options.dry_run and flags["format"] != "json":
+        click.echo(_estimate(result.usage))
+    else:
+        report(result, flags, template, cases, keep=[source] if isinstance(source, str) else [])
+    return 0 if options.dry_run else result.exit_code
+
+
+def report(
+    result: "Result", flags: Mapping[str, Any], template: str | None, cases: "Cases | None", keep: Iterable[str] = ()
+) -> None:
+    """Write each output file, and the console report beside them. No input is ever overwritten."""
+    from gate.reports.console import print_report
+    from gate.reports.formats import format_of, render
+
+    chosen, paths = flags["format"], flags["output"]
+    read = {*keep, *(suite.source for suite in result.suites), *(case.file for case in result.cases)}
+    inputs = {Path(path).resolve() for path in read if path and paths}
+    for path in paths:
+        if Path(path).resolve() in inputs:
+            raise InputError(Problem("this is one of the run's inputs. Write the report elsewhere.", path))
+        format = (chosen if len(paths) == 1 else None) or format_of(path) or chosen or "text"
+        write(path, render(result, format, cases=cases, template=template))
+    if paths or chosen in (None, "text"):
+        print_report(result, sys.stdout)
+    else:
+        click.echo(render(result, chosen, cases=cases, template=template).encode(), nl=False)
+
+
+def write(path: str, text: str) -> None:
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(Problem(f"cannot be written ({error.strerror}). Choose another path.", path)) from error
+
+
+def _estimate(usage: "Usage") -> str:
+    cost = "at an unknown price" if usage.cost_usd is None else f"for about ${usage.cost_usd:.4f}"
+    return (
+        f"Dry run: nothing was sent or judged. A run would make about {usage.requests:,} requests, with "
+        f"{usage.input_tokens:,} input and {usage.output_tokens:,} output tokens, {cost}. "
+        f"{usage.cached:,} answers are cached."
+    )

@@ -1,0 +1,90 @@
+"""From a configuration, the flags and a tree of files to a plan."""
+
+from dataclasses import replace
+
+from gate.core.case import Case, Generation
+from gate.core.config import Config, RuleOptions, SuiteConfig, Waiver
+from gate.core.errors import InputError, Problem
+from gate.core.framework import PassPolicy
+from gate.core.options import Options
+from gate.core.plan import Plan
+from gate.core.suite import NoteStandard, RuleStandard, Standard, Suite, SummaryStandard
+from gate.core.summary_metrics import canonical
+from gate.core.tree import Tree
+from gate.inputs.cases import load_cases
+from gate.inputs.documents import load_config, load_framework, load_policy
+from gate.inputs.files import read_text
+from gate.privacy.redaction import redact
+from gate.privacy.results import public_id
+
+
+def load_plan(tree: Tree, options: Options) -> Plan:
+    """Load every suite, and raise one error with the problems of all."""
+    config = config_of(tree, options)
+    suites = []
+    problems: list[Problem] = []
+    for suite in config.suites:
+        try:
+            suites.append(Suite(suite, standard_of(tree, suite, config, options), cases_of(tree, suite, options)))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return plan_of(config, suites, options)
+
+
+def config_of(tree: Tree, options: Options) -> Config:
+    return load_config(tree, options.source) if isinstance(options.source, str) else Config(suites=(options.source,))
+
+
+def plan_of(config: Config, suites: list[Suite], options: Options) -> Plan:
+    return Plan(
+        tuple(suites),
+        model=options.model or config.model,
+        votes=options.votes or config.votes or 1,
+        mask_pii=options.mask_pii or bool(config.mask_pii),
+        min_pass_rate=config.min_pass_rate if options.min_pass_rate is None else options.min_pass_rate,
+        waivers=tuple(map(_as_reported, config.waivers)),
+    )
+
+
+def _as_reported(waiver: Waiver) -> Waiver:
+    """Findings are redacted, and a waiver may have been written from the case's file."""
+    return waiver.model_copy(update={"case": public_id(waiver.case), "quote": waiver.quote and redact(waiver.quote)})
+
+
+def standard_of(tree: Tree, suite: SuiteConfig, config: Config, options: Options) -> Standard:
+    if suite.policy:
+        settings = {
+            name: value
+            for layer in (config, suite, options.overrides)
+            for name in RuleOptions.model_fields
+            if (value := getattr(layer, name)) is not None
+        }
+        return RuleStandard(load_policy(tree, suite.policy), **settings)
+    if suite.framework:
+        framework = load_framework(tree, suite.framework)
+        return NoteStandard(framework, suite.pass_policy or PassPolicy(), suite.custom_instruction)
+    return SummaryStandard(
+        tuple(map(canonical, suite.summary_metrics)) if suite.summary_metrics else None,
+        {canonical(name): bar for name, bar in (suite.thresholds or {}).items()},
+        {canonical(name): text for name, text in (suite.custom_prompt_instructions or {}).items()},
+    )
+
+
+def cases_of(tree: Tree, suite: SuiteConfig, options: Options, *, missing_ok: bool = False) -> tuple[Case, ...]:
+    cases = load_cases(
+        tree,
+        suite.patterns,
+        kind=suite.kind,
+        fields=suite.fields | options.fields,
+        note_column=suite.note_column,
+        replies=suite.generate is None,
+        missing_ok=missing_ok,
+    )
+    generation = None
+    if suite.generate and cases:
+        file = suite.generate.system_prompt_file
+        prompt = read_text(tree, file) if file else None
+        generation = Generation(suite.generate.model, prompt, file, suite.generate.temperature)
+    return tuple(replace(case, id=public_id(case.id), generation=generation) for case in cases)

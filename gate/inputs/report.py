@@ -1,0 +1,38 @@
+"""A stored JSON report, read back as a baseline or a shard."""
+
+import json
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter, ValidationError
+
+from gate.core.errors import InputError, Problem
+from gate.core.result import SCHEMA_VERSION, Result
+from gate.core.tree import Tree
+from gate.inputs.files import decode, expand
+
+_REMEDY = "Pass a report written with --format json."
+# Their defaults would read a damaged report as one with nothing wrong in it.
+_REQUIRED = ("schema_version", "outcome", "suites", "cases", "findings")
+
+
+def load_reports(tree: Tree, patterns: Iterable[str]) -> list[Result]:
+    """Each pattern is expanded alone, so that a report given twice is seen twice."""
+    return [load_report(tree, path) for pattern in patterns for path in expand(tree, [pattern])]
+
+
+def load_report(tree: Tree, path: str) -> Result:
+    try:
+        data = json.loads(decode(tree.read(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(Problem(f"this is not JSON ({error.msg}). {_REMEDY}", path, error.lineno)) from error
+    if missing := [key for key in _REQUIRED if not isinstance(data, dict) or key not in data]:
+        raise InputError(Problem(f"this is not a report: it has no {missing[0]}. {_REMEDY}", path))
+    if data["schema_version"] != SCHEMA_VERSION:
+        message = f"this report has format {data['schema_version']}, and this version reads {SCHEMA_VERSION}. Upgrade."
+        raise InputError(Problem(message, path))
+    try:
+        return TypeAdapter(Result).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(Problem(f"the report is damaged at {place}: {first['msg']}. {_REMEDY}", path)) from error

@@ -1,0 +1,89 @@
+"""The last step before a result is shown to anyone."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any
+
+from gate.core.digest import digest
+from gate.core.result import Result
+from gate.privacy.redaction import redact
+
+# Links, waivers and baselines depend on these. They are paths, digests and names from the configuration;
+# a case's id has been through `public_id`.
+_NAMES = frozenset(
+    [
+        "id",
+        "case",
+        "suite",
+        "name",
+        "rule",
+        "rule_id",
+        "element_id",
+        "file",
+        "source",
+        "prompt_file",
+        "commit",
+        "base_commit",
+        "created_at",
+        "version",
+        "digest",
+        "reply_digest",
+        "policy_digest",
+        "cases_digest",
+        "plan_digest",
+    ]
+)
+
+
+def public_id(case_id: str) -> str:
+    """Return an id that can be published. Two that hold different e-mail addresses stay different."""
+    shown = redact(case_id)
+    return case_id if shown == case_id else f"{shown}-{digest(case_id)[:6]}"
+
+
+def redacted(result: Result) -> Result:
+    """Redact every text, whichever part put it there."""
+    text = cache(redact)
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, str):
+            return text(value)
+        if value is None or isinstance(value, int | float):
+            return value
+        if isinstance(value, tuple | list):
+            items = type(value)(map(walk, value))
+            return value if all(new is old or new == old for new, old in zip(items, value, strict=True)) else items
+        if isinstance(value, Mapping):
+            return {key: walk(item) for key, item in value.items()} if value else value
+        if not is_dataclass(value) or isinstance(value, type):
+            return value
+        changed = {}
+        for name in _texts(type(value)):
+            old = getattr(value, name)
+            if old and (new := _metadata(old) if name == "metadata" else walk(old)) != old:
+                changed[name] = new
+        return replace(value, **changed) if changed else value
+
+    clean: Result = walk(result)
+    return clean
+
+
+@cache
+def _texts(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if field.name not in _NAMES)
+
+
+def _metadata(value: Any, key: str = "") -> Any:
+    """A user's own keys can be identifiers, numbers can be cards, and a key can mark its value as a secret."""
+    if isinstance(value, Mapping):
+        return {public_id(str(name)): _metadata(item, str(name)) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_metadata(item, key) for item in value]
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return value
+    label = f'"{key}": "'
+    shown = redact(f'{label}{value}"')
+    if shown == f'{label}{value}"':
+        return value
+    return shown[len(label) :].removesuffix('"') if shown.startswith(label) else redact(str(value))
