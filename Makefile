@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+
+.PHONY: demo test test-slow lint lock
+
+demo: .venv/.runtime
+	$(BIN)/policyeval check examples/quickstart/policyeval.yaml --model local --fail-on never
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -m slow
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-actions action.yml
+
+# Keeps the pinned versions where it can. `make lock ARGS=--upgrade` moves them all.
+lock: | $(BIN)/python
+	$(INSTALL) --require-hashes -r requirements/installer.txt
+	$(LOCK) $(ARGS) --group installer -o requirements/installer.txt
+	$(LOCK) $(ARGS) pyproject.toml --group build -c requirements/constraints.in -o requirements/runtime.txt
+	$(LOCK) $(ARGS) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements/runtime.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv, which takes a minute or two the first time."
+	$(INSTALL) --require-hashes --no-deps -r requirements/runtime.txt
+	$(INSTALL) --no-deps --no-build-isolation --editable .
+	@touch $@
+
+.venv/.dev: requirements/dev.txt .venv/.runtime
+	$(INSTALL) --require-hashes --no-deps -r requirements/dev.txt
+	@touch $@
