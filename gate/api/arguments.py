@@ -1,0 +1,75 @@
+"""Checks what Python callers pass, as the file readers and the command line do for theirs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from gate.api import settings
+from gate.core.config import Metrics, RuleOptions
+from gate.core.errors import InputError
+from gate.core.policy import Policy
+from gate.core.suite import RuleStandard
+from gate.inputs import documents
+from gate.inputs.files import WorkTree
+
+PolicyChoice = Policy | str | os.PathLike[str]
+MetricsChoice = str | Sequence[str] | None
+Messages = Sequence[Mapping[str, Any]]
+
+
+def load_policy(path: str | os.PathLike[str]) -> Policy:
+    """Read a policy from a YAML or JSON file."""
+    return documents.load_policy(WorkTree(), os.fspath(path))
+
+
+def load_policy_from_dict(data: Mapping[str, Any]) -> Policy:
+    return documents.policy_from_dict(dict(data))
+
+
+def load_policy_from_string(text: str, fmt: str = "yaml") -> Policy:
+    """Read a policy from text. `fmt` is `yaml` or `json`."""
+    if fmt.lower() not in ("yaml", "yml", "json"):
+        raise InputError(f"The format {fmt!r} is unknown. Give 'yaml' or 'json'.")
+    return documents.policy_from_text(text, f"<text>.{fmt.lower()}")
+
+
+def policy_of(choice: PolicyChoice) -> Policy:
+    if isinstance(choice, Policy):
+        return choice
+    if not isinstance(choice, str | os.PathLike):
+        raise InputError(f"The policy is of type {type(choice).__name__}. Give a Policy, or the path of a policy file.")
+    return load_policy(choice)
+
+
+def metrics_of(choice: MetricsChoice) -> Metrics | None:
+    if choice is None:
+        return None
+    names = {choice} if isinstance(choice, str) else set(choice)
+    if not names or not names <= {"adherence", "coverage", "both"}:
+        raise InputError(f"The metrics {choice!r} cannot be measured. Name adherence, coverage or both.")
+    return "adherence" if names == {"adherence"} else "coverage" if names == {"coverage"} else "both"
+
+
+def standard_of(policy: Policy, metrics: MetricsChoice, **options: Any) -> RuleStandard:
+    """`options` are those of a suite. None leaves one at its default."""
+    if options.get("system_prompt") is None:
+        options["system_prompt"] = settings.current.system_prompt
+    try:
+        checked = RuleOptions(metrics=metrics_of(metrics), **options)
+    except ValidationError as error:
+        raise InputError(*(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+    return RuleStandard(policy, **checked.model_dump(exclude_none=True))
+
+
+def require_between(low: float, high: float, **values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not low <= value <= high:
+            raise InputError(f"{name} is {value}. Give a number from {low} to {high}.")
+
+
+def require_count(**values: int) -> None:
+    for name, value in values.items():
+        if not isinstance(value, int) or value < 1:
+            raise InputError(f"{name} is {value!r}. Give a whole number of 1 or more.")

@@ -1,0 +1,69 @@
+"""Turning a policy document into rules, from Python."""
+
+import warnings
+
+from gate.api import runtime
+from gate.api.arguments import require_between
+from gate.api.judging import using
+from gate.api.models import ModelChoice
+from gate.authoring.extract import Extraction, Wishes, extract
+from gate.authoring.policy_file import describe
+from gate.core.errors import InputError
+from gate.core.policy import AdherenceType, Rule
+from gate.privacy.redaction import redact
+
+
+class UnusedTextWarning(UserWarning):
+    """Part of a document yielded no rule."""
+
+
+def extract_rules(
+    text: str,
+    llm: ModelChoice = None,
+    *,
+    system_prompt: str | None = None,
+    default_adherence_type: AdherenceType | None = None,
+    default_severity: float | None = None,
+    examples: bool = False,
+    mask_pii: bool = False,
+) -> list[Rule]:
+    """Return a document's rules. A plain list needs no model. A type or severity given here applies to every rule."""
+    wishes = _wishes(llm, system_prompt, default_adherence_type, default_severity, examples)
+    return _rules(runtime.wait(_extraction(text, llm, wishes, mask_pii)))
+
+
+async def extract_rules_async(
+    text: str,
+    llm: ModelChoice = None,
+    *,
+    system_prompt: str | None = None,
+    default_adherence_type: AdherenceType | None = None,
+    default_severity: float | None = None,
+    examples: bool = False,
+    mask_pii: bool = False,
+) -> list[Rule]:
+    """The same as `extract_rules`, for async code."""
+    wishes = _wishes(llm, system_prompt, default_adherence_type, default_severity, examples)
+    return _rules(await runtime.submit(_extraction(text, llm, wishes, mask_pii)))
+
+
+def _wishes(
+    llm: ModelChoice, guidance: str | None, kind: AdherenceType | None, severity: float | None, examples: bool
+) -> Wishes:
+    require_between(0, 1, default_severity=severity)
+    if kind not in (None, "binary", "float"):
+        raise InputError(f"default_adherence_type is {kind!r}. Give 'binary' or 'float'.")
+    named = llm is not None
+    return Wishes(adherence_type=kind, severity=severity, guidance=guidance, examples=examples, read_background=named)
+
+
+async def _extraction(text: str, llm: ModelChoice, wishes: Wishes, mask_pii: bool) -> Extraction:
+    with using(llm) as models:
+        return await extract(text, lambda: models.asker(llm, purpose="Extraction", mask_pii=mask_pii), wishes)
+
+
+def _rules(extraction: Extraction) -> list[Rule]:
+    if extraction.leftovers:
+        lines = (f"Line {leftover.source.line}: {describe(leftover)}" for leftover in extraction.leftovers)
+        warnings.warn(redact("\n".join(["These passages yielded no rule:", *lines])), UnusedTextWarning, stacklevel=3)
+    return [each.rule for each in extraction.rules]

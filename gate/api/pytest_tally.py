@@ -1,0 +1,42 @@
+"""What `assert_policy` found in a pytest run, as plain data that xdist can send between processes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TypedDict
+
+RULES_SHOWN = 10
+
+
+class Entry(TypedDict):
+    outcome: str
+    scores: dict[str, float]
+    rules: list[str]
+    judge: str | None
+
+
+#: Not yet attached to a test's report. None when the plugin is not running, so that nothing piles up.
+pending: list[Entry] | None = None
+
+
+def record(entry: Entry) -> None:
+    if pending is not None:
+        pending.append(entry)
+
+
+def summary(entries: Sequence[Entry]) -> list[str]:
+    outcomes = Counter(entry["outcome"] for entry in entries)
+    lines = [f"Assertions: {outcomes['pass']} passed, {outcomes['fail']} failed, {outcomes['incomplete']} not judged"]
+    scores: dict[str, list[float]] = defaultdict(list)
+    for entry in entries:
+        for name, score in entry["scores"].items():
+            scores[name].append(score)
+    if scores:
+        lines.append(
+            "Mean " + ", ".join(f"{name} {sum(each) / len(each):.2f}" for name, each in sorted(scores.items()))
+        )
+    if failed := Counter(sorted(rule for entry in entries for rule in entry["rules"])):
+        more = f", and {len(failed) - RULES_SHOWN} more" if len(failed) > RULES_SHOWN else ""
+        lines.append(f"Failed rules: {', '.join(f'{rule} ({n})' for rule, n in failed.most_common(RULES_SHOWN))}{more}")
+    if judges := sorted({judge for entry in entries if (judge := entry["judge"])}):
+        lines.append(f"Judge: {', '.join(judges)}")
+    return lines

@@ -1,0 +1,164 @@
+"""The one event loop on which every API call runs.
+
+Connections belong to the loop that opened them. With a loop of its own, the API reuses them whichever
+thread or loop a call comes from, and a synchronous call never has to enter a loop that is already running.
+"""
+
+import asyncio
+import atexit
+import contextlib
+import dataclasses
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from gate.api import settings
+from gate.api.models import Models
+from gate.api.own_model import caller_loop
+from gate.core.errors import InputError, NotJudgedError
+
+T = TypeVar("T")
+
+#: The models of the runtime on which the present call runs.
+models: ContextVar[Models] = ContextVar("models")
+
+
+class _Runtime:
+    def __init__(self) -> None:
+        self._settings = settings.current
+        self._models = Models(self._settings)
+        self._calls: set[asyncio.Task[Any]] = set()
+        self._finished = False
+        self._loop = asyncio.new_event_loop()
+        # Users' blocking models and evaluators run here, and the default pool has a thread or so for each core.
+        self._loop.set_default_executor(ThreadPoolExecutor(self._settings.concurrency + 4, "policyeval"))
+        self.thread = threading.Thread(target=self._serve, name="policyeval", daemon=True)
+        self.thread.start()
+
+    def start(self, work: Coroutine[Any, Any, T], caller: asyncio.AbstractEventLoop | None) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(self._call(work, caller), self._loop)
+
+    def finish(self, *, cancel: bool) -> None:
+        asyncio.run_coroutine_threadsafe(self._finish(cancel), self._loop)
+
+    def _serve(self) -> None:
+        while not self._finished:
+            # asyncio lets these out of the loop when a user's code raises them. The call gets them as well.
+            with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                self._loop.run_forever()
+        self._loop.close()
+
+    async def _call(self, work: Coroutine[Any, Any, T], caller: asyncio.AbstractEventLoop | None) -> T:
+        models.set(self._models)
+        caller_loop.set(caller)
+        if task := asyncio.current_task():
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
+        limit = asyncio.timeout(self._settings.timeout)
+        try:
+            async with limit:
+                return await work
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            raise NotJudgedError(
+                f"There was no answer within {self._settings.timeout:g} s. Try again, or raise the timeout."
+            ) from None
+
+    async def _finish(self, cancel: bool) -> None:
+        try:
+            if self._calls and not cancel:
+                await asyncio.wait(self._calls)
+            leftovers = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in leftovers:
+                task.cancel()
+            await asyncio.gather(*leftovers, return_exceptions=True)
+            await self._models.aclose()
+        finally:
+            self._finished = True
+            self._loop.stop()
+
+
+_lock = threading.Lock()
+_runtime: _Runtime | None = None
+#: A parent's sockets and database handle must be neither used nor closed by its child, so they are kept alive.
+_inherited: list[_Runtime | None] = []
+
+
+def wait(work: Coroutine[Any, Any, T]) -> T:
+    """Run the work and block until it ends."""
+    if (runtime := _runtime) and threading.current_thread() is runtime.thread:
+        work.close()
+        raise InputError("A synchronous call from your own async model would never return. Await the async form.")
+    future = _start(work, None)
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+async def submit(work: Coroutine[Any, Any, T]) -> T:
+    """Run the work from any event loop. Cancelling this cancels the work."""
+    return await asyncio.wrap_future(_start(work, asyncio.get_running_loop()))
+
+
+def configure(
+    *,
+    model: str | None = None,
+    system_prompt: str | None = None,
+    base_url: str | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+    concurrency: int | None = None,
+    max_tokens: int | None = None,
+    timeout: float | None = None,
+) -> None:
+    """Set what later API calls use. What is left out stays as it is, and calls under way are not disturbed."""
+    limits = {"concurrency": concurrency, "max_tokens": max_tokens, "timeout": timeout}
+    for name, value in limits.items():
+        if value is not None and not value > 0:
+            raise InputError(f"{name} is {value}. Give a number above 0.")
+    folder = None if cache_dir is None else os.path.abspath(cache_dir)
+    given: dict[str, Any] = dict(limits, model=model, system_prompt=system_prompt, base_url=base_url, cache_dir=folder)
+    with _lock:
+        changes = {name: value for name, value in given.items() if value is not None}
+        changed = dataclasses.replace(settings.current, **changes)
+        if changed != settings.current:
+            settings.current = changed
+            _retire(cancel=False)
+
+
+def close() -> None:
+    """Cancel what is under way, and close the connections and the cache. A later call opens new ones."""
+    with _lock:
+        runtime = _retire(cancel=True)
+    if runtime:
+        runtime.thread.join()
+
+
+def _retire(*, cancel: bool) -> _Runtime | None:
+    global _runtime
+    runtime, _runtime = _runtime, None
+    if runtime:
+        runtime.finish(cancel=cancel)
+    return runtime
+
+
+def _start(work: Coroutine[Any, Any, T], caller: asyncio.AbstractEventLoop | None) -> Future[T]:
+    global _runtime
+    with _lock:
+        _runtime = _runtime or _Runtime()
+        return _runtime.start(work, caller)
+
+
+def _after_fork() -> None:
+    global _lock, _runtime
+    _inherited.append(_runtime)
+    _lock, _runtime = threading.Lock(), None
+
+
+atexit.register(close)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

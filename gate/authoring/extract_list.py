@@ -1,0 +1,110 @@
+"""Reads a plain list of rules, with no model. Whatever could be misread that way is left for one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gate.authoring.draft import Draft
+from gate.authoring.passages import Passage
+from gate.authoring.wording import Strength, is_exemption, is_imperative, is_negative, strength
+
+MAX_WORDS = 60
+
+_LABEL = re.compile(r"(?P<label>[\w&/.-]+(?: [\w&/.-]+){0,3}): (?P<rule>.+)")
+_CONDITION = re.compile(r"(?:when|whenever|if|unless|for|during|before|after|while|once|in case)\b", re.IGNORECASE)
+#: "The assistant must follow these rules:" adds nothing to the rules under it.
+_ANNOUNCEMENT = re.compile(r"\b(?:rules|guidelines|requirements|principles|standards|policy)\b", re.IGNORECASE)
+#: The items of such a list are not each a requirement.
+_NOT_EACH = re.compile(
+    r"\b(?:one of|either|at least|only|unless|except\w*|examples?|optional|allowed|permitted|may)\b|\b(?:if|when):?$",
+    re.IGNORECASE,
+)
+#: Such a sentence qualifies the one before it, or cannot be understood without it.
+_DEPENDENT = re.compile(
+    r"(?:it|they|this|that|these|those|such|otherwise|however|but|except|unless|also|then)\b", re.IGNORECASE
+)
+_ALTERNATIVE = re.compile(r"[,;] or$")
+
+
+@dataclass
+class Listing:
+    drafts: list[Draft] = field(default_factory=list)
+    #: Passages that state no requirement, as far as their wording shows.
+    background: list[Passage] = field(default_factory=list)
+    #: Passages that may hold requirements, but not as plain rules.
+    prose: list[Passage] = field(default_factory=list)
+
+
+def read_list(passages: Sequence[Passage]) -> Listing:
+    listing = Listing()
+    parents = {parent.line for passage in passages for parent in passage.parents}
+    for passage in passages:
+        if passage.line in parents:
+            # It becomes part of the rules under it; if it cannot, they are prose.
+            if _is_announcement(passage.flat):
+                listing.background.append(passage)
+        elif draft := _draft(passage):
+            listing.drafts.append(draft)
+        elif passage.listed or _strength_of(passage):
+            listing.prose.append(passage)
+        else:
+            listing.background.append(passage)
+    return listing
+
+
+def _strength_of(passage: Passage) -> Strength | None:
+    """Of several sentences, the most binding decides."""
+    found = {strength(" ".join(passage.text[start:end].split())) for start, end in passage.sentences()}
+    return "must" if "must" in found else "should" if "should" in found else None
+
+
+def _is_announcement(text: str) -> bool:
+    plain = not (is_negative(text) or _CONDITION.match(text) or _NOT_EACH.search(text))
+    return plain and (not strength(text) or bool(_ANNOUNCEMENT.search(text)))
+
+
+def _is_one_statement(passage: Passage) -> bool:
+    text = passage.flat
+    return not (
+        passage.verbatim
+        or len(passage.sentences()) > (2 if passage.listed else 1)
+        or len(text.split()) > MAX_WORDS
+        or text.endswith((":", "?"))
+        or is_exemption(text)
+        or _DEPENDENT.match(text)
+        or _ALTERNATIVE.search(text)
+    )
+
+
+def _draft(passage: Passage) -> Draft | None:
+    if not _is_one_statement(passage):
+        return None
+    description, binding = passage.flat, _strength_of(passage)
+    conditions = [heading for heading in passage.headings if _CONDITION.match(heading) and not strength(heading)]
+    stems = []
+    for parent in passage.parents:
+        text = parent.flat.removesuffix(":")
+        if _is_announcement(parent.flat):
+            continue
+        if _NOT_EACH.search(text) or len(parent.sentences()) > 1 or text.endswith("."):
+            return None
+        if strength(text):
+            stems.append(text)
+        elif _CONDITION.match(text):
+            conditions.append(text)
+        elif not binding:
+            return None
+    if stems:
+        if len(stems) > 1:
+            return None
+        description, binding = f"{stems[0]}: {description}", strength(stems[0])
+    elif not binding and passage.listed and is_imperative(description):
+        # Under "Prohibited", "Give advice" means the opposite of what it says.
+        if any(is_negative(heading) or _NOT_EACH.search(heading) for heading in passage.headings):
+            return None
+        binding = "must"
+    if not binding:
+        return None
+    labelled = _LABEL.fullmatch(description)
+    label = labelled["label"] if labelled and not stems and not strength(labelled["label"]) else None
+    return Draft(description, binding, passage, "; ".join(conditions) or None, label)
