@@ -15,6 +15,10 @@ FILE = "cache.sqlite"
 #: SQLite replays these into the file, so they can forge it as well as the file itself can.
 SIDE_FILES = ("-wal", "-shm", "-journal")
 KEEP_DAYS = 30
+#: An entry that is read has its day renewed only this often, so most warm runs write nothing.
+RENEW_DAYS = 7
+#: For a process that lives for months. A run of 10,000 cases stays below it.
+MOST_IN_MEMORY = 200_000
 #: How long to wait for another process that is writing.
 BUSY_SECONDS = 10
 #: Below the 999 parameters that every SQLite allows in a statement.
@@ -35,8 +39,7 @@ class Cache:
         self._db: sqlite3.Connection | None = None
         self._vetted = False
         self._replaced = False
-        #: Entries read today that carry an earlier day.
-        self._read: set[str] = set()
+        self._due: set[str] = set()
 
     def get(self, keys: Sequence[str]) -> dict[str, Any]:
         """Return the entries that there are."""
@@ -50,23 +53,22 @@ class Cache:
         rows = [(key, json.dumps(value, separators=(",", ":")), self._today()) for key, value in items.items()]
         if rows:
             with self._lock:
-                self._use(lambda db: db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows))
+                self._use(lambda db: self._insert(db, rows))
 
     def close(self) -> None:
-        """Drop what has not been used for KEEP_DAYS. The last process to close leaves a single file."""
+        """Drop what has long been unused. The last process to close leaves a single file."""
         with self._lock:
             if self._db is None:
                 return
             # Pruning can wait for a run in which the file can be written.
             with contextlib.closing(self._db) as db, contextlib.suppress(sqlite3.Error):
-                today = self._today()
                 with db:
-                    db.executemany("UPDATE answers SET used = ? WHERE key = ?", ((today, key) for key in self._read))
-                    pruned = db.execute("DELETE FROM answers WHERE used < ?", (today - KEEP_DAYS,)).rowcount
+                    self._renew(db)
+                    oldest = self._today() - KEEP_DAYS - RENEW_DAYS
+                    pruned = db.execute("DELETE FROM answers WHERE used < ?", (oldest,)).rowcount
                 if pruned:
                     db.execute("VACUUM")
             self._db = None
-            self._read.clear()
 
     def _today(self) -> int:
         return int(self._now() // 86_400)
@@ -78,12 +80,24 @@ class Cache:
             rows += db.execute(
                 f"SELECT key, value, used FROM answers WHERE key IN ({','.join('?' * len(batch))})", batch
             )
-        today = self._today()
-        self._read.update(key for key, _, used in rows if used != today)
         try:
+            stale = self._today() - RENEW_DAYS
+            self._due.update(key for key, _, used in rows if used < stale)
+            if len(self._due) > BATCH:
+                self._renew(db)
             return {key: json.loads(value) for key, value, _ in rows}
         except (ValueError, TypeError) as error:
             raise sqlite3.DatabaseError("an entry is not JSON") from error
+
+    def _insert(self, db: sqlite3.Connection, rows: Sequence[tuple[str, str, int]]) -> None:
+        db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
+        if self._file is None:
+            db.execute("DELETE FROM answers WHERE rowid <= (SELECT max(rowid) FROM answers) - ?", (MOST_IN_MEMORY,))
+
+    def _renew(self, db: sqlite3.Connection) -> None:
+        today = self._today()
+        due, self._due = self._due, set()
+        db.executemany("UPDATE answers SET used = ? WHERE key = ?", ((today, key) for key in due))
 
     def _exists(self) -> bool:
         # One that cannot even be looked at gets its warning from the first `put`.

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from gate.core.errors import InputError
+from gate.llm.urls import keep_password
+from gate.privacy.redaction import keep_secret
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,15 @@ class LLMConfig:
             raise InputError("LLMConfig needs a provider and a model_id, such as 'openai' and 'gpt-4o'.")
         if (self.api_secret or self.aws_session_token) and not (self.api_key and self.api_secret):
             raise InputError("Give both api_key and api_secret, or neither to use the default AWS credential chain.")
+        for secret in (self.api_key, self.api_secret, self.aws_session_token):
+            keep_secret(secret)
+        for url in (self.proxy_url, self.http_proxy, self.https_proxy, self.base_url):
+            keep_password(url)
 
     @property
     def name(self) -> str:
         """The model as litellm names it."""
         return f"{self.provider}/{self.model_id}"
+
+    def proxy_for(self, scheme: str) -> str | None:
+        return (self.https_proxy if scheme == "https" else self.http_proxy) or self.proxy_url

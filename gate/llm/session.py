@@ -1,28 +1,65 @@
-"""What the models of one run share."""
+"""What the models of one run share: the limits, the connections, the bill and the notices."""
 
+from typing import TYPE_CHECKING
+
+from gate.core.errors import InputError
 from gate.core.result import Usage
+from gate.llm import library
 from gate.llm.brake import Brake
+from gate.llm.budget import Budget
+from gate.llm.retry import Clock
+from gate.llm.throttle import Throttle
+
+if TYPE_CHECKING:
+    from aiohttp import ClientSession
 
 
 class Session:
-    def __init__(self, *, concurrency: int = 32, max_cost: float | None = None, dry_run: bool = False) -> None:
+    """Used from one event loop."""
+
+    def __init__(
+        self, *, concurrency: int = 32, max_cost: float | None = None, dry_run: bool = False, clock: Clock | None = None
+    ) -> None:
+        if concurrency < 1:
+            raise InputError("--concurrency must be at least 1.")
+        if max_cost is not None and not max_cost >= 0:
+            raise InputError("--max-cost must be an amount in US dollars, and not below 0.")
         self.concurrency = concurrency
-        self.max_cost = max_cost
         self.dry_run = dry_run
+        self.clock = clock or Clock()
         self.usage = Usage()
         self.notices: list[str] = []
         self.brake = Brake()
+        self.throttle = Throttle(concurrency)
+        self.budget = None if max_cost is None else Budget(max_cost)
+        self._pool: ClientSession | None = None
 
     def notice(self, text: str) -> None:
         if text not in self.notices:
             self.notices.append(text)
 
     def stop(self, cause: str) -> None:
+        """Make the calls in flight, and all later ones, raise NotJudgedError with this cause."""
         self.brake.pull(cause)
 
     @property
     def stopped(self) -> str | None:
         return self.brake.cause
 
+    def count(self, input_tokens: int, output_tokens: int, cost: float | None) -> None:
+        """One unknown cost makes the total unknown."""
+        usage = self.usage
+        usage.input_tokens += input_tokens
+        usage.output_tokens += output_tokens
+        usage.cost_usd = None if cost is None or usage.cost_usd is None else usage.cost_usd + cost
+
+    def pool(self) -> "ClientSession":
+        from gate.llm.network import new_pool
+
+        self._pool = self._pool or new_pool()
+        return self._pool
+
     async def aclose(self) -> None:
-        pass
+        if self._pool:
+            await self._pool.close()
+            await library.settle()

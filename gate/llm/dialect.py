@@ -1,0 +1,116 @@
+"""How a request is put to one model, and what is left out once the model has rejected it."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gate.llm import schema
+from gate.llm.model import Request
+from gate.llm.profile import Profile, estimated_tokens
+
+#: Changing Ollama's context reloads the model, so it only grows, and by doubling.
+OLLAMA_LEAST_CONTEXT = 8192
+
+_SCHEMA = re.compile(r"schema|response.?format|structured|grammar|json.?mode|output.?(config|format)|\btool")
+_SCHEMA_SIZE = re.compile(r"too (large|complex|many|long|deep)|exceed|limit|invalid argument")
+_SYSTEM = re.compile(r"(system|developer)\W+(message|role|prompt|instruction)|role.{0,40}system|roles must alternate")
+_LIMIT = re.compile(r"max.?(completion.?|output.?|new.?)?tokens|maximum tokens|(in|for) the (completion|output)")
+_CACHE = re.compile(r"cache.?(control|point)|prompt caching")
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    temperature: bool = True
+    #: A schema of this size or more is not sent.
+    schema_below: float = float("inf")
+    system_role: bool = True
+    cache_mark: bool = True
+    #: The parameter that limits a reply's length, if one is sent.
+    limit_name: str | None = "max_tokens"
+
+    def sends_schema(self, request: Request) -> bool:
+        return request.schema is not None and schema.size(request.schema) < self.schema_below
+
+    def arguments(self, request: Request, profile: Profile, reply_limit: int) -> dict[str, Any]:
+        found: dict[str, Any] = {"messages": self._messages(request, profile)}
+        if self.temperature and request.temperature is not None:
+            found["temperature"] = request.temperature
+        if request.schema and self.sends_schema(request):
+            found["response_format"] = schema.response_format(request.schema)
+        if self.limit_name == "max_tokens":
+            found["max_tokens"] = reply_limit
+        elif self.limit_name:
+            found["max_completion_tokens"] = reply_limit
+        return found
+
+    def _messages(self, request: Request, profile: Profile) -> list[dict[str, Any]]:
+        system = _sendable(request.system)
+        messages: list[dict[str, Any]] = [{"role": role, "content": _sendable(text)} for role, text in request.messages]
+        if not system:
+            return messages
+        if not self.system_role and messages:
+            return [{**messages[0], "content": f"{system}\n\n{messages[0]['content']}"}, *messages[1:]]
+        marked = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+        return [{"role": "system", "content": marked if self._marks(profile) else system}, *messages]
+
+    def _marks(self, profile: Profile) -> bool:
+        """Other providers cache a prefix unasked. On Gemini a mark would create a stored object, billed by the hour."""
+        asks_for_it = profile.caches_prefix and any(family in profile.model for family in ("claude", "nova"))
+        return self.cache_mark and (profile.provider == "anthropic" or asks_for_it)
+
+    def conceding(self, complaint: str, request: Request, profile: Profile) -> "Dialect | None":
+        """Return this dialect without what the provider complains of, or None if there is nothing to give up."""
+        complaint = complaint.lower()
+        if self.temperature and request.temperature is not None and "temperature" in complaint:
+            return replace(self, temperature=False)
+        if self._marks(profile) and _CACHE.search(complaint):
+            return replace(self, cache_mark=False)
+        if self.limit_name == "max_tokens" and re.search(r"use \W?max_completion_tokens", complaint):
+            return replace(self, limit_name="max_completion_tokens")
+        # Gemini says no more than "invalid argument" of a schema that is too complex.
+        if (
+            request.schema
+            and self.sends_schema(request)
+            and (_SCHEMA.search(complaint) or "invalid argument" in complaint)
+        ):
+            return replace(self, schema_below=schema.size(request.schema) if _SCHEMA_SIZE.search(complaint) else 0)
+        if self.system_role and request.system and _SYSTEM.search(complaint):
+            return replace(self, system_role=False)
+        return None
+
+    def unlimited(self, complaint: str) -> "Dialect | None":
+        """A limit on the reply can be above a model's own, or leave a small context no room for the prompt."""
+        return replace(self, limit_name=None) if self.limit_name and _LIMIT.search(complaint.lower()) else None
+
+    def joined(self, other: "Dialect") -> "Dialect":
+        """Return the dialect that gives up whatever either does."""
+        return Dialect(
+            temperature=self.temperature and other.temperature,
+            schema_below=min(self.schema_below, other.schema_below),
+            system_role=self.system_role and other.system_role,
+            cache_mark=self.cache_mark and other.cache_mark,
+            limit_name=other.limit_name if self.limit_name == "max_tokens" else self.limit_name,
+        )
+
+    def notices(self, name: str) -> list[str]:
+        """What a reader of the verdicts should know."""
+        found = []
+        if not self.temperature:
+            found.append(f"{name} rejects the temperature setting, so it was asked without one.")
+        if self.schema_below < float("inf"):
+            what = "a JSON schema this large" if self.schema_below else "structured output"
+            found.append(f"{name} rejects {what}, so it was asked without a schema. Replies are still validated.")
+        if not self.system_role:
+            found.append(f"{name} rejects system messages, so its instructions went in the first message.")
+        return found
+
+
+def ollama_context(request: Request, reply_limit: int) -> int:
+    """Return a context that holds the request with room to spare, and the longest reply."""
+    needed = 2 * estimated_tokens(request) + reply_limit
+    return max(OLLAMA_LEAST_CONTEXT, 1 << (needed - 1).bit_length())
+
+
+def _sendable(text: str) -> str:
+    """Half of a surrogate pair, which JSON input can hold, has no UTF-8 form."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,51 @@
+"""How a reply ended, by the provider's own word.
+
+litellm reports any stop reason that it does not know as a normal one, and so too a structured reply that was cut off
+when it came as a tool call.
+"""
+
+from typing import Any, Literal
+
+from gate.llm.diagnosis import at
+
+Ending = Literal["complete", "cut_off", "overflow", "refused", "filtered", "unknown"]
+
+#: Where OpenAI, Anthropic, Bedrock, Gemini and Ollama put it.
+PLACES: tuple[tuple[str | int, ...], ...] = (
+    ("choices", 0, "finish_reason"),
+    ("stop_reason",),
+    ("stopReason",),
+    ("candidates", 0, "finishReason"),
+    ("done_reason",),
+)
+WORDS: dict[Ending, tuple[str, ...]] = {
+    "complete": ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "tool_use", "tool_calls"),
+    "cut_off": ("length", "max_tokens"),
+    "overflow": ("model_context_window_exceeded", "model_length"),
+    "refused": ("refusal",),
+    "filtered": (
+        *("content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
+        *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
+    ),
+}
+#: No tokenizer gets this far on real text.
+MOST_CHARACTERS_PER_TOKEN = 5
+SMALLEST_CONTEXT = 2048
+
+
+def ending_of(data: Any) -> Ending:
+    if at(data, "choices", 0, "message", "refusal"):
+        return "refused"
+    if at(data, "promptFeedback", "blockReason"):
+        return "filtered"
+    word = str(next(filter(None, (at(data, *place) for place in PLACES)), "")).lower()
+    return next((ending for ending, words in WORDS.items() if word in words), "unknown")
+
+
+def prompt_was_cut(characters: int, tokens_read: int) -> bool:
+    """Spot a server that drops what does not fit, as Ollama's OpenAI route does.
+
+    It has then read a round context's worth, give or take a few tokens, of a prompt that is plainly longer.
+    """
+    context = max(SMALLEST_CONTEXT, 1 << (tokens_read + 8).bit_length() - 1)
+    return abs(tokens_read - context) <= 8 and characters > tokens_read * MOST_CHARACTERS_PER_TOKEN

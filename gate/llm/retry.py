@@ -1,0 +1,112 @@
+"""The one layer that tries again, and that decides when a model is to be given up."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import TypeVar
+
+from gate.llm.brake import Brake
+from gate.llm.failures import FatalError, PassingError, RateLimitError
+from gate.llm.throttle import Throttle
+
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 30.0
+#: A wait is lengthened by up to this share, so that calls that failed together do not return together.
+JITTER = 0.25
+#: The most tries that a call gets at a rate limit that lets others through.
+MOST_TURNS = 50
+#: Fewer calls than this, failing in a row, may be the fault of their cases.
+OUTAGE_CALLS = 8
+#: How long a model that has answered before may be down.
+OUTAGE_SECONDS = 60.0
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    now: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    #: From 0 to 1.
+    chance: Callable[[], float] = random.random
+
+
+class Retrier:
+    """For one model. A call keeps its slot while it waits, so a failing provider is not fed fresh calls meanwhile."""
+
+    def __init__(self, throttle: Throttle, clock: Clock) -> None:
+        self.brake = Brake()
+        self._throttle = throttle
+        self._clock = clock
+        self._successes = 0
+        self._last_success = 0.0
+        #: The calls that have failed since then, and how many of them have used up their attempts.
+        self._failing: set[object] = set()
+        self._given_up = 0
+
+    async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await self._round(attempt)
+        except PassingError:
+            if not self._successes or len(self._failing) < OUTAGE_CALLS:
+                raise
+        # A model that worked has stopped working. From the back of the queue, the call may find it back.
+        return await self._round(attempt)
+
+    async def _round(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        async with AsyncExitStack() as stack:
+            # The brake ends waiting only. A request that is out is paid for, so its answer is worth having.
+            async with self.brake.guard():
+                await stack.enter_async_context(self._throttle.slot())
+            try:
+                return await self._attempts(attempt)
+            except FatalError as error:
+                self.brake.pull(str(error))
+                raise
+            except PassingError as error:
+                self._given_up += 1
+                if self._is_down():
+                    self.brake.pull(str(error))
+                raise
+
+    async def _attempts(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        failures = turns = 0
+        while True:
+            generation, successes = self._throttle.generation, self._successes
+            try:
+                result = await attempt()
+            except PassingError as error:
+                self._failing.add(attempt)
+                failures += 1
+                turns += 1
+                if error.congestion:
+                    self._throttle.shrink(generation)
+                if failures >= error.attempts or turns >= MOST_TURNS:
+                    raise
+                async with self.brake.guard():
+                    await self._clock.sleep(self._wait(error, failures))
+                if isinstance(error, RateLimitError) and self._successes > successes:
+                    failures = 0
+            else:
+                self._succeeded()
+                return result
+
+    def _wait(self, error: PassingError, failures: int) -> float:
+        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (failures - 1))
+        wait = backoff if error.retry_after is None else error.retry_after
+        return wait + min(wait, backoff) * JITTER * self._clock.chance()
+
+    def _succeeded(self) -> None:
+        self._successes += 1
+        self._last_success = self._clock.now()
+        self._failing.clear()
+        self._given_up = 0
+        self._throttle.grow()
+
+    def _is_down(self) -> bool:
+        """More calls than run at once must have failed, so that one batch of bad cases cannot look like an outage."""
+        patient = self._successes and self._clock.now() - self._last_success < OUTAGE_SECONDS
+        return self._given_up > max(self._throttle.limit, OUTAGE_CALLS) and not patient

@@ -1,0 +1,60 @@
+"""A reply's JSON schema, in the form that most providers accept."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+#: Anthropic, Bedrock or Azure reject each of these. Replies are validated here in any case.
+UNPORTABLE = frozenset(
+    {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {"minLength", "maxLength", "pattern", "format"}
+    | {"minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties", "default", "$schema"}
+)
+#: Keywords whose keys are names, such as a rule's id, and not keywords.
+BY_NAME = ("properties", "$defs")
+NESTED = ("items", "anyOf", "oneOf", "allOf", "additionalProperties")
+
+
+def response_format(schema: Mapping[str, Any]) -> dict[str, Any]:
+    plain = _portable(schema)
+    strict = all(map(_is_closed, _nodes(plain)))
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": strict, "schema": plain}}
+
+
+def size(schema: Mapping[str, Any]) -> int:
+    """Providers' limits differ and are mostly unpublished, but all grow with this."""
+    return sum(1 for _ in _nodes(schema))
+
+
+def _portable(node: Any) -> Any:
+    """Return a copy throughout, because litellm edits schemas in place."""
+    if isinstance(node, list | tuple):
+        return [_portable(item) for item in node]
+    if not isinstance(node, Mapping):
+        return node
+    return {
+        keyword: {name: _portable(part) for name, part in value.items()} if keyword in BY_NAME else _portable(value)
+        for keyword, value in node.items()
+        if keyword not in UNPORTABLE
+    }
+
+
+def _nodes(node: Any) -> Iterator[Mapping[str, Any]]:
+    if isinstance(node, list):
+        for item in node:
+            yield from _nodes(item)
+    elif isinstance(node, Mapping):
+        yield node
+        for keyword, value in node.items():
+            if keyword in BY_NAME:
+                yield from _nodes(list(value.values()))
+            elif keyword in NESTED:
+                yield from _nodes(value)
+
+
+def _is_closed(node: Mapping[str, Any]) -> bool:
+    """OpenAI's strict mode wants every property of an object required, and no other allowed."""
+    if node.get("type") != "object":
+        return True
+    return node.get("additionalProperties") is False and set(node.get("required", ())) == set(
+        node.get("properties", ())
+    )
