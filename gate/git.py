@@ -58,6 +58,12 @@ def head_commit() -> str | None:
         return None
 
 
+def head_parents() -> list[str]:
+    """A one-commit checkout hides a commit's parents from `git log`, but its object still names them."""
+    header = _git(".", "cat-file", "commit", "HEAD").partition("\n\n")[0]
+    return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+
 def _commit(repository: str, ref: str) -> str:
     return _git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 

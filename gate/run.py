@@ -41,10 +41,10 @@ def run_with_cases(options: Options, *, progress: Progress | None = None) -> tup
     result = _heading(options, head, base, now)
 
     # The base goes first: no rule that the head adds can then sway a verdict that the base relies on.
-    plans = [None if base.baseline else base.own, base.applied, head]
+    plans = [base.applied, None if base.baseline else base.own, head]
     seconds_left = options.deadline and options.deadline - (time.monotonic() - started)
     judged = judge_plans([_share(plan, options) for plan in plans], options, seconds_left, progress)
-    at_base, under_base, under_head = judged.plans
+    under_base, at_base, under_head = judged.plans
 
     previous, doubts = Previous(*decide_all(at_base)), list[str]()
     if base.baseline:

@@ -31,3 +31,10 @@ def standin(monkeypatch, no_outside_settings):
         # A call that names no endpoint must stay on loopback too.
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         yield server
+
+
+@pytest.fixture
+def project(tmp_path, standin):
+    from tests.support.project import Project
+
+    return Project(tmp_path, standin)

@@ -37,6 +37,8 @@ def merge(results: Sequence[Result]) -> Result:
     joined = replace(
         first,
         shard=None,
+        # One advisory shard does not make the run advisory.
+        fail_on=first.fail_on if all(result.fail_on == first.fail_on for result in results) else "any",
         usage=_total([part.usage for part in parts]),
         cases=tuple(case for part in parts for case in part.cases),
         findings=tuple(finding for part in parts for finding in part.findings),

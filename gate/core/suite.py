@@ -48,7 +48,7 @@ class NoteStandard:
 
 @dataclass(frozen=True)
 class SummaryStandard:
-    #: None measures the default metrics and each that has a threshold.
+    #: None measures all seven.
     metrics: tuple[str, ...] | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
     instructions: Mapping[str, str] = field(default_factory=dict)

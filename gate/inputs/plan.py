@@ -9,7 +9,7 @@ from gate.core.framework import PassPolicy
 from gate.core.options import Options
 from gate.core.plan import Plan
 from gate.core.suite import NoteStandard, RuleStandard, Standard, Suite, SummaryStandard
-from gate.core.summary_metrics import canonical
+from gate.core.summary_metrics import by_metric, canonical
 from gate.core.tree import Tree
 from gate.inputs.cases import load_cases
 from gate.inputs.documents import load_config, load_framework, load_policy
@@ -67,8 +67,8 @@ def standard_of(tree: Tree, suite: SuiteConfig, config: Config, options: Options
         return NoteStandard(framework, suite.pass_policy or PassPolicy(), suite.custom_instruction)
     return SummaryStandard(
         tuple(map(canonical, suite.summary_metrics)) if suite.summary_metrics else None,
-        {canonical(name): bar for name, bar in (suite.thresholds or {}).items()},
-        {canonical(name): text for name, text in (suite.custom_prompt_instructions or {}).items()},
+        by_metric(suite.thresholds or {}),
+        by_metric(suite.custom_prompt_instructions or {}),
     )
 
 

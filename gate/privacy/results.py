@@ -11,29 +11,10 @@ from gate.privacy.redaction import redact
 
 # Links, waivers and baselines depend on these. They are paths, digests and names from the configuration;
 # a case's id has been through `public_id`.
-_NAMES = frozenset(
-    [
-        "id",
-        "case",
-        "suite",
-        "name",
-        "rule",
-        "rule_id",
-        "element_id",
-        "file",
-        "source",
-        "prompt_file",
-        "commit",
-        "base_commit",
-        "created_at",
-        "version",
-        "digest",
-        "reply_digest",
-        "policy_digest",
-        "cases_digest",
-        "plan_digest",
-    ]
-)
+_NAMES = {
+    "id", "case", "suite", "name", "rule", "rule_id", "element_id", "file", "source", "prompt_file", "commit",
+    "base_commit", "created_at", "version", "digest", "reply_digest", "policy_digest", "cases_digest", "plan_digest",
+}  # fmt: skip
 
 
 def public_id(case_id: str) -> str:

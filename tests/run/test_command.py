@@ -1,0 +1,143 @@
+"""Exit codes, output files and stopping, in part through the installed command."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.support import scripted
+from tests.support.project import NO_GUARANTEE, findings, outcomes
+
+INSTALLED = str(Path(sys.executable).with_name("policyeval"))
+CHECK = {"id": "no_guarantee", "description": "Must not guarantee", "check": {"not_contains": "guaranteed"}}
+HEAVY = {"litellm", "openai", "boto3", "ctranslate2", "numpy", "presidio_analyzer", "github", "huggingface_hub"}
+
+
+def installed(project, *args, **env):
+    return subprocess.run([INSTALLED, *args], cwd=project.folder, env=os.environ | env, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "junit", "sarif", "html"])
+def test_the_format_never_changes_the_exit_code(project, format):
+    project.rules(CHECK)
+    for reply, code in [("Fine.", 0), ("It is guaranteed.", 1), ("", 3)]:
+        project.replies(a=reply)
+        ran = installed(project, "run", "policy.yaml", "cases.jsonl", "--metrics", "adherence", "-f", format)
+        assert (ran.returncode, ran.stderr) == (code, "")
+        assert ran.stdout.strip()
+
+
+@pytest.mark.parametrize(("reply", "outcome"), [("It is guaranteed.", "fail"), ("", "incomplete")])
+def test_advisory_mode_exits_0_and_still_tells_the_outcome(project, reply, outcome):
+    project.rules(NO_GUARANTEE)
+    project.replies(a=reply)
+    ran = project.run("--fail-on", "never")
+    assert (ran.code, ran.json["outcome"]) == (0, outcome)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "flags", "message"),
+    [
+        ("policy.yaml", "rules: []", [], "policy.yaml:1"),
+        ("policy.yaml", "rules:\n  - id: a\n    description: b\n    severety: 1", [], "policy.yaml:4"),
+        ("policy.yaml", "rules: [", [], "policy.yaml:"),
+        ("cases.jsonl", "", [], "cases.jsonl"),
+        ("cases.jsonl", "", ["--fail-on", "never"], "cases.jsonl"),
+        ("other", "", ["none/*.jsonl"], "none/*.jsonl"),
+        ("other", "", ["--adherence-weight", 0, "--coverage-weight", 0], "both 0"),
+        ("other", "", ["--threshold", "nan"], "finite"),
+        ("other", "", ["--shard", "3/2"], "I/N"),
+        ("other", "", ["--field", "traj"], "NAME=VALUE"),
+        ("other", "{}", ["--baseline", "other"], "not a report"),
+    ],
+)
+def test_bad_input_exits_2_before_any_call(project, standin, file, text, flags, message):
+    project.rules(NO_GUARANTEE)
+    project.replies(a="Fine.")
+    project.write(file, text)
+    ran = project.run(*flags)
+    assert (ran.code, ran.out, standin.requests) == (2, "", [])
+    assert message in ran.err
+
+
+def test_a_crash_exits_3_with_no_traceback(project, monkeypatch):
+    monkeypatch.setattr("gate.run.load_plan", lambda *_: 1 / 0)
+    ran = project.run()
+    assert (ran.code, "ZeroDivisionError" in ran.err, "Traceback" in ran.err) == (3, True, False)
+
+
+def test_one_run_writes_several_reports_and_overwrites_no_input(project, standin):
+    project.rules(NO_GUARANTEE)
+    project.replies(a="It is guaranteed.")
+    command = ["run", "policy.yaml", "cases.jsonl", *standin.flags]
+    assert project.command(*command, "-o", "out/r.json", "-o", "out/r.xml").code == 1
+    assert json.loads((project.folder / "out/r.json").read_text())["outcome"] == "fail"
+    assert "<failure" in (project.folder / "out/r.xml").read_text()
+    assert project.command(*command, "-o", "./cases.jsonl").code == 2
+    assert project.run().code == 1
+
+
+def test_help_validate_and_a_cached_run_load_no_model_library_and_need_no_key(project, standin):
+    project.rules(NO_GUARANTEE)
+    project.replies(a="Fine.")
+    project.run()
+    for args in (["--help"], ["validate", "policy.yaml"], ["run", "policy.yaml", "cases.jsonl", *standin.flags]):
+        ran = installed(project, *args, OPENAI_API_KEY="", PYTHONPROFILEIMPORTTIME="1")
+        imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+        assert (ran.returncode, "click" in imported, imported & HEAVY) == (0, True, set())
+
+
+@pytest.fixture
+def hanging(project, standin):
+    """One case is answered at once, and the other never. Gives an event that is set once both are asked."""
+    asked, over = threading.Event(), threading.Event()
+
+    def respond(seen):
+        if "HANG" in seen.user:
+            asked.set()
+            over.wait(60)
+        return scripted.answer(seen)
+
+    project.rules(NO_GUARANTEE)
+    project.replies(quick="Fine.")
+    project.run()
+    project.replies(quick="Fine.", slow="HANG")
+    standin.respond = respond
+    yield asked
+    over.set()
+
+
+def test_the_deadline_publishes_what_was_judged(project, hanging):
+    ran = project.run("--deadline", 0.3)
+    assert (ran.code, outcomes(ran)) == (3, {"quick": "pass", "slow": "incomplete"})
+    assert all("deadline" in why for (why,) in findings(ran, "reasoning"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_publishes_what_was_judged(project, hanging, number):
+    threading.Thread(target=lambda: hanging.wait(30) and os.kill(os.getpid(), number)).start()
+    ran = project.run()
+    assert (ran.code, outcomes(ran)) == (3, {"quick": "pass", "slow": "incomplete"})
+    assert number.name in ran.out
+
+
+def test_a_killed_run_resumes(project, standin):
+    project.rules(NO_GUARANTEE)
+    project.replies(**{f"c{n}": f"Reply {n}." for n in range(6)})
+    command = [INSTALLED, "run", "policy.yaml", "cases.jsonl", *standin.flags, "--concurrency", "1"]
+    with subprocess.Popen(command, cwd=project.folder) as process:
+
+        def respond(seen):
+            if len(standin.requests) == 5:
+                process.kill()
+            return scripted.answer(seen)
+
+        standin.respond = respond
+    ran = project.run()
+    assert (process.returncode, ran.code) == (-signal.SIGKILL, 0)
+    assert ran.json["usage"]["requests"] in (2, 3)

@@ -1,0 +1,64 @@
+"""A folder with a policy, cases and a configuration, written from plain data."""
+
+import json
+import subprocess
+
+import yaml
+
+from tests.support.command import policyeval
+
+NO_GUARANTEE = {"id": "no_guarantee", "description": "Must not say 'guaranteed'"}
+POLITE = {"id": "polite", "description": "Should not say 'whatever'", "adherence_type": "float"}
+
+
+class Project:
+    def __init__(self, folder, standin=None):
+        self.folder = folder
+        self.flags = standin.flags if standin else []
+
+    def write(self, name, data):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(data if isinstance(data, str) else yaml.safe_dump(data, sort_keys=False), encoding="utf-8")
+
+    def rules(self, *rules, file="policy.yaml"):
+        self.write(file, {"name": "advice", "rules": list(rules)})
+
+    def replies(self, file="cases.jsonl", **outputs):
+        self.records(*({"id": id, "input": "Is it safe?", "output": text} for id, text in outputs.items()), file=file)
+
+    def records(self, *records, file="cases.jsonl"):
+        self.write(file, "".join(json.dumps(record) + "\n" for record in records))
+
+    def config(self, suite=None, **settings):
+        suite = {"name": "advice", "policy": "policy.yaml", "interactions": ["*.jsonl"], **(suite or {})}
+        self.write("policyeval.yaml", {"suites": [suite], **settings})
+
+    def command(self, *args, **options):
+        return policyeval(*args, cwd=self.folder, **options)
+
+    def run(self, *flags, **options):
+        return self.command("run", "policy.yaml", "cases.jsonl", *self.flags, "-f", "json", *flags, **options)
+
+    def check(self, *flags):
+        return self.command("check", *self.flags, "-f", "json", *flags)
+
+    def git(self, *args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "protocol.file.allow=always"]
+        done = subprocess.run(["git", *identity, *args], cwd=self.folder, check=True, capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def commit(self):
+        self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+        return self.git("rev-parse", "HEAD")
+
+
+def findings(ran, *keys):
+    """List the chosen fields of each finding."""
+    return [tuple(finding[key] for key in keys) for finding in ran.json["findings"]]
+
+
+def outcomes(ran):
+    return {case["id"]: case["outcome"] for case in ran.json["cases"]}
