@@ -14,7 +14,7 @@ from gate.reports.plain import one_line, shortened, terminal_text
 
 __all__ = ["print_report", "progress", "render_text", "terminal_text"]
 
-MOST_FINDINGS = 40
+MOST_FINDINGS = 30
 MOST_ROWS = 20
 #: With no more cases than this, each gets a line.
 FEW_CASES = 20
@@ -96,8 +96,8 @@ def _rule(group: Group, page: Outline, result: Result) -> Iterator[Line]:
     first = group.first
     yield _line(
         0,
-        (phrases.subject(first), "bold red" if first.blocking else "bold"),
-        phrases.tally(group.findings),
+        (first.rule or "", "bold red" if first.blocking else "bold"),
+        (phrases.tally(group.findings), "red" if first.blocking else ""),
         (phrases.standing(first, result), "yellow"),
         (first.suite, "dim") if len(result.suites) > 1 else None,
     )
@@ -123,10 +123,11 @@ def _finding(finding: Finding, group: Group, page: Outline) -> Iterator[Line]:
 def _cause(group: Group) -> Iterator[Line]:
     yield _line(0, ("Not judged", "bold yellow"), phrases.extent(group.findings))
     yield _line(0, group.wording)
-    for finding in group.shown[:5]:
-        yield _line(2, (finding.case, "bold"), (phrases.place(finding), "cyan"), finding.rule, finding.waiver)
-    if rest := len(group.findings) - len(group.shown[:5]):
-        yield _line(2, (f"and {rest:,} more", "dim"))
+    for findings in group.by_case:
+        first = findings[0]
+        yield _line(2, (first.case, "bold"), (phrases.place(first), "cyan"), phrases.open_items(findings))
+    if group.omitted:
+        yield _line(2, (f"and {phrases.count(group.omitted, 'more item')}", "dim"))
     yield Line()
 
 
@@ -141,10 +142,11 @@ def _list(title: str, colour: str, rows: Sequence[str]) -> Iterator[Line]:
 
 
 def _suites(page: Outline, result: Result) -> Iterator[Line]:
+    few = sorted(result.cases, key=lambda case: case.outcome) if len(result.cases) <= FEW_CASES else ()
     for row in page.suites:
         numbers = ", ".join([*map(str, row.scores), *row.ratings, *row.limits])
         yield _line(0, (row.suite.name, "bold"), f"{row.passed:,} of {row.cases:,} pass", (numbers, "dim"))
-        for case in result.cases if len(result.cases) <= FEW_CASES else ():
+        for case in few:
             if case.suite == row.suite.name:
                 numbers = phrases.case_scores(case, row.suite.threshold)
                 yield _line(2, (case.outcome, _COLOURS[case.outcome]), case.id, (numbers, "dim"))

@@ -4,7 +4,7 @@ from collections import Counter
 
 from gate.core.finding import Finding
 from gate.core.result import Result
-from gate.reports.phrases import count, tally
+from gate.reports.phrases import cost, count, tally
 from gate.reports.plain import one_line, shortened
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Incomplete"}
@@ -12,6 +12,8 @@ VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Incomplete"}
 
 def headline(result: Result) -> str:
     """Return plain text, which may quote an error. The caller escapes it."""
+    if result.dry_run:
+        return _estimate(result)
     why = {"pass": _passed, "fail": _failed, "incomplete": _incomplete}[result.outcome](result)
     asides = []
     if result.fail_on == "never":
@@ -19,6 +21,14 @@ def headline(result: Result) -> str:
     if result.shard:
         asides.append(f"shard {result.shard[0]} of {result.shard[1]}")
     return f"{VERDICTS[result.outcome]}{' (' + '; '.join(asides) + ')' if asides else ''}: {why}"
+
+
+def _estimate(result: Result) -> str:
+    usage = result.usage
+    tokens = f"about {usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    why = f"{count(len(result.cases), 'case')} would take {count(usage.requests, 'request')}"
+    why += f", {tokens}, {cost(usage.cost_usd)}" if usage.requests else ""
+    return f"Dry run: {why}" + (f"; already {_failed(result)}" if result.outcome == "fail" else "")
 
 
 def _passed(result: Result) -> str:

@@ -1,8 +1,10 @@
 """Where a report's links point."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 from urllib.parse import quote
+
+from gate.core.finding import Finding
+from gate.core.result import CaseResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,19 +14,23 @@ class Links:
     #: The page of the workflow run.
     run: str | None = None
 
-    def at(self, commit: str) -> Self:
-        return replace(self, blob=f"{self.blob.rstrip('/').rpartition('/')[0]}/{quote(commit, safe='')}")
-
     def to(self, file: str | None, line: int | None) -> str | None:
         """Return a line's address, or None for a file outside the repository."""
         if not file or file == "-" or file.startswith("/") or ".." in file.split("/"):
             return None
-        address = f"{self.blob.rstrip('/')}/{uri(file)}"
+        page = f"{self.blob.rstrip('/')}/{uri(file)}"
         if not line:
-            return address
+            return page
         # GitHub renders these, and a rendered page has no line anchors.
         rendered = file.lower().endswith((".md", ".markdown", ".csv", ".tsv", ".rst"))
-        return f"{address}{'?plain=1' if rendered else ''}#L{line}"
+        return f"{page}{'?plain=1' if rendered else ''}#L{line}"
+
+
+def address(links: Links | None, item: Finding | CaseResult, base_commit: str | None, *, removed: bool) -> str | None:
+    """A case that the head has removed stands only in the base commit."""
+    if links and removed:
+        links = Links(f"{links.blob.rstrip('/').rpartition('/')[0]}/{uri(base_commit)}") if base_commit else None
+    return links.to(item.file, item.line) if links else None
 
 
 def uri(path: str) -> str:

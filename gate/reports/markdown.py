@@ -10,7 +10,7 @@ from gate.core.result import Result
 from gate.core.waivers import offer
 from gate.reports import phrases
 from gate.reports.headline import headline
-from gate.reports.links import Links
+from gate.reports.links import Links, address
 from gate.reports.markdown_text import Markdown, link, prose
 from gate.reports.outline import Outline, outline
 from gate.reports.plain import shortened
@@ -73,9 +73,7 @@ def render_markdown(
 
 def _address(result: Result, page: Outline, links: Links | None, finding: Finding) -> str | None:
     case = page.case_of(finding)
-    if links and case and case.removed:
-        links = links.at(result.base_commit) if result.base_commit else None
-    return links.to(finding.file, finding.line) if links else None
+    return address(links, finding, result.base_commit, removed=bool(case and case.removed))
 
 
 def _omitted(number: int, links: Links | None) -> Markdown:

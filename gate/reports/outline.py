@@ -9,6 +9,9 @@ from gate.core.finding import Finding
 from gate.core.result import CaseResult, Change, Result, SuiteResult
 from gate.reports import phrases
 
+#: Further causes of not being judged get room only when every finding that blocks has it.
+MAIN_CAUSES = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Group:
@@ -27,6 +30,10 @@ class Group:
     @property
     def omitted(self) -> int:
         return len(self.findings) - len(self.shown)
+
+    @property
+    def by_case(self) -> list[tuple[Finding, ...]]:
+        return _grouped(self.shown, lambda finding: (finding.suite, finding.case))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +60,7 @@ class Outline:
     suites: tuple[SuiteRow, ...]
     #: The notes that have a gap report, those that do not pass first.
     rated: tuple[CaseResult, ...]
-    #: What else a reader must know: notices, remarks on cases, split votes, unused waivers.
+    #: What else a reader must know: notices, remarks on cases, unused waivers.
     notes: tuple[str, ...]
     #: Something blocks only because the base's configuration applies too.
     needs_approval: bool
@@ -64,8 +71,9 @@ class Outline:
     def with_room(self, room: int) -> "Outline":
         """Keep at most `room` findings. Every rule that blocks gets one before any gets a second."""
         new = [group for group in self.blocking if group.first.status == "new"]
-        urgent = (*new, *self.not_judged, *self.blocking[len(new) :])
-        kept = {id(finding) for finding in islice(chain(_in_turn(urgent), _in_turn(self.excused)), room)}
+        urgent = (*new, *self.not_judged[:MAIN_CAUSES], *self.blocking[len(new) :])
+        queue = chain.from_iterable(map(_in_turn, (urgent, self.not_judged[MAIN_CAUSES:], self.excused)))
+        kept = {id(finding) for finding in islice(queue, room)}
 
         def trimmed(groups: tuple[Group, ...]) -> tuple[Group, ...]:
             present = (group for group in groups if id(group.first) in kept)
@@ -95,7 +103,7 @@ def outline(result: Result) -> Outline:
 
     def by_rule(findings: list[Finding]) -> tuple[Group, ...]:
         groups = _grouped(findings, lambda finding: (finding.status, finding.suite, finding.kind, finding.rule))
-        return tuple(Group(group, group, _wording(group[0], rules.get(group[0].suite, {}))) for group in groups)
+        return tuple(Group(group, group, wording(group[0], rules.get(group[0].suite, {}))) for group in groups)
 
     by_cause = sorted(_grouped(not_judged, lambda finding: finding.reasoning), key=len, reverse=True)
     return Outline(
@@ -111,7 +119,7 @@ def outline(result: Result) -> Outline:
     )
 
 
-def _wording(finding: Finding, rules: Mapping[str, str]) -> str:
+def wording(finding: Finding, rules: Mapping[str, str]) -> str:
     if finding.kind == "uncovered_action":
         return "Something consequential that no rule addresses. Add a rule for it, or change the reply."
     if finding.kind == "unsupported_claim":
@@ -159,9 +167,6 @@ def _remarks(result: Result) -> Iterable[str]:
     for case in result.cases:
         for remark in case.remarks:
             subjects[remark].append(case.id)
-        for rule in case.adherence.rule_results if case.adherence else ():
-            if rule.split_vote and rule.passed:
-                subjects[f"`{rule.rule_id}` passed on a split vote, {rule.split_vote}."].append(case.id)
     for remark, ids in subjects.items():
         more = [f"{len(ids) - 3:,} more"] if len(ids) > 3 else []
         yield f"{phrases.listed([*(f'`{id}`' for id in ids[:3]), *more])}: {remark}"

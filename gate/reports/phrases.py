@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from gate.core.finding import Finding, Kind
+from gate.core.policy import WHOLE_CASE
 from gate.core.result import CaseResult, GapReport, Result
 
 NOUNS: Mapping[Kind, str] = {
@@ -14,6 +15,8 @@ NOUNS: Mapping[Kind, str] = {
     "unsupported_claim": "unsupported claim",
     "not_judged": "unjudged item",
 }
+
+_BASE_ONLY = "under the base's rules only"
 
 APPROVAL = (
     "The base's rules still apply. For this change's rules to apply alone, someone else with write access must "
@@ -50,7 +53,7 @@ def score(value: float | None, threshold: float | None = None) -> str:
 class Score:
     name: str
     value: str
-    #: Such as "−0.12". Empty if it is the same, or there is nothing to compare it with.
+    #: Such as "+0.12". Empty if it is the same, or there is nothing to compare it with.
     change: str
 
     def __str__(self) -> str:
@@ -96,6 +99,15 @@ def extent(findings: Sequence[Finding]) -> str:
     return ("" if cases == len(findings) else f"{count(len(findings), 'item')} in ") + count(cases, "case")
 
 
+def open_items(findings: Sequence[Finding]) -> str:
+    """What is not judged in one case."""
+    rules = [finding.rule for finding in findings if finding.rule and finding.rule != WHOLE_CASE]
+    names = ", ".join(rules if len(rules) <= 4 else [*rules[:3], f"{len(rules) - 3} more"])
+    under_base = all(finding.base_only for finding in findings) and _BASE_ONLY
+    waivers = dict.fromkeys(finding.waiver for finding in findings)
+    return "; ".join(part for part in (names, under_base, *waivers) if isinstance(part, str) and part)
+
+
 def marks(finding: Finding, case: CaseResult | None = None) -> list[str]:
     """What qualifies a finding, in a few words each."""
     graded = finding.score is not None and finding.kind in ("violation", "gap") and finding.score > 0
@@ -107,7 +119,7 @@ def marks(finding: Finding, case: CaseResult | None = None) -> list[str]:
         finding.unquoted and "unquoted: the judge's quote is not in the text",
         case and case.gap_report and _element_status(finding, case.gap_report),
         case and case.removed and "case removed by this change",
-        finding.base_only and "under the base's rules only",
+        finding.base_only and _BASE_ONLY,
     )
     return [mark for mark in candidates if isinstance(mark, str) and mark]
 
@@ -150,22 +162,25 @@ def authority(result: Result) -> str | None:
     }.get(result.rules_from)
 
 
+def cost(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    return f"${dollars:,.2f}" if dollars >= 0.01 or not dollars else "under $0.01"
+
+
 def provenance(result: Result) -> list[str]:
     """What follows the judge's name in a footer: how it was asked, and what that cost."""
     judge, usage = result.judge, result.usage
-    if usage.cost_usd is None:
-        cost = "cost unknown"
-    else:
-        cost = f"${usage.cost_usd:,.2f}" if usage.cost_usd >= 0.01 or not usage.cost_usd else "under $0.01"
     with_rules = {suite.name for suite in result.suites if suite.kind == "interactions"}
     judged = {case.suite for case in result.cases if case.adherence} & with_rules
     uncovered = judged - {case.suite for case in result.cases if case.coverage}
     candidates = (
+        *(f"needs pass rate {rate * 100:g}%" for rate in sorted(result.min_pass_rate.values())[-1:]),
         judge.votes > 1 and f"up to {judge.votes} votes",
         judge.pii_masked and "personal data masked",
-        count(usage.requests, "request"),
+        count(usage.requests, "request") + (" not sent" if result.dry_run else ""),
         f"{usage.cached:,} cached",
-        cost,
+        cost(usage.cost_usd),
         uncovered
         and "coverage not measured" + ("" if uncovered == judged else f" in {count(len(uncovered), 'suite')}"),
     )

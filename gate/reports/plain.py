@@ -14,6 +14,8 @@ _LEADING_COLONS = re.compile(r"(?<!\S):{2,}")
 
 def visible(text: str) -> str:
     """Spell out the characters that would act on a display. Line ends and tabs stay."""
+    if text.isprintable():
+        return text
     text = _DIRECTION_MARKS.sub("", _LINE_ENDS.sub("\n", text))
     return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
 

@@ -19,7 +19,7 @@ BUILT_IN = "comment.md.j2"
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    def call(self, context: Context, callee: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         value = super().call(context, callee, *args, **kwargs)
         return markdown_text.Markdown(value) if isinstance(callee, Macro | BlockReference) else value
 
@@ -45,6 +45,7 @@ def _environment() -> _Sandbox:
         counted=phrases.count,
         tally=phrases.tally,
         extent=phrases.extent,
+        open_items=phrases.open_items,
         place=phrases.place,
         subject=phrases.subject,
         marks=phrases.marks,

@@ -1,0 +1,62 @@
+"""The HTML audit report: one file that loads nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from gate.core.case import Case
+from gate.core.result import Result
+from gate.reports import phrases
+from gate.reports.grid import Row, grids
+from gate.reports.headline import headline
+from gate.reports.links import Links, address
+from gate.reports.outline import outline
+from gate.reports.plain import inert_markup, visible
+from gate.reports.transcript import Passage, transcript
+
+
+def render_html(result: Result, cases: Mapping[tuple[str, str], Case], links: Links | None = None) -> str:
+    """`cases` hold the original text, which is redacted here."""
+
+    def passages(row: Row) -> Iterable[Passage]:
+        case = cases.get((row.case.suite, row.case.id))
+        return list(transcript(case, [finding.span for finding in row.findings if finding.span])) if case else ()
+
+    environment = Environment(finalize=_escaped, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    style, script = _source("audit.css"), _source("audit.js")
+    page = environment.from_string(_source("audit.html.j2")).render(
+        result=result,
+        headline=headline(result),
+        page=outline(result),
+        grids=grids(result),
+        passages=passages,
+        address=lambda item, case: address(links, item, result.base_commit, removed=case.removed),
+        phrases=phrases,
+        style=_Html(style),
+        script=_Html(script),
+        # Should any text escape, the browser still runs nothing else and fetches nothing.
+        policy=_Html(f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"),
+    )
+    return inert_markup(page) + "\n"
+
+
+class _Html(str):
+    """The report's own markup."""
+
+    __slots__ = ()
+
+
+def _escaped(value: object) -> str:
+    return value if isinstance(value, _Html) else escape(visible(str(value)))
+
+
+def _source(name: str) -> str:
+    return (files("gate.templates") / "reports" / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,42 @@
+"""A case's text for the HTML report: redacted, with its quotes marked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from gate.core.case import Case, Span
+from gate.privacy.redaction import redact, sensitive_spans
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    role: str
+    label: str
+    #: Each stretch of the text, and whether a finding quotes it.
+    pieces: Sequence[tuple[str, bool]]
+
+
+def transcript(case: Case, spans: Sequence[Span]) -> Iterator[Passage]:
+    if case.context:
+        yield Passage("context", "context", [(redact(case.context), False)])
+    for index, turn in enumerate(case.turns):
+        who = "tool call" if turn.is_call else f"result of {redact(turn.tool)}" if turn.tool else turn.role
+        quotes = [(span.start, span.end) for span in spans if span.turn == index]
+        yield Passage(turn.role, f"{turn.number}. {who}" if turn.number else who, pieces(turn.text, quotes))
+
+
+def pieces(text: str, quotes: Sequence[tuple[int, int]]) -> list[tuple[str, bool]]:
+    """Identifiers are found in the whole text, because a quote's edge could cut one in two and hide it."""
+
+    def quoted(start: int, end: int) -> bool:
+        return any(left < end and right > start for left, right in quotes)
+
+    found = []
+    position = 0
+    for start, end, placeholder in (*sensitive_spans(text), (len(text), len(text), "")):
+        edges = sorted({position, start, *(edge for quote in quotes for edge in quote if position < edge < start)})
+        found += [(text[left:right], quoted(left, right)) for left, right in pairwise(edges)]
+        if placeholder:
+            found.append((placeholder, quoted(start, end)))
+        position = end
+    return [("".join(part for part, _ in run), marked) for marked, run in groupby(found, key=lambda piece: piece[1])]

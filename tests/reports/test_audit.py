@@ -1,0 +1,56 @@
+import pytest
+
+from gate.core.case import Case, Span, Turn
+from gate.reports.formats import render
+from gate.reports.transcript import pieces
+from tests.reports.reading import Page
+from tests.reports.samples import QUOTE, case_result, conversation, result, unjudged, violation, waived
+
+ADDRESS = "ann.lee@mail.example.com"
+
+
+def cells(run):
+    page = Page(render(run, "html"))
+    return [attributes["class"] for tag, attributes in page.tags if tag == "td" and "title" in attributes]
+
+
+def test_the_quote_is_highlighted_in_the_transcript():
+    page = Page(render(result(violation()), "html", cases=conversation()))
+    assert page.inside("mark") == [QUOTE]
+    assert "My lamp arrived broken." in page.text
+
+
+def test_overlapping_quotes_make_one_highlight():
+    assert pieces("abcdefgh", [(1, 4), (3, 5), (6, 8)]) == [("a", False), ("bcde", True), ("f", False), ("gh", True)]
+
+
+@pytest.mark.parametrize("span", [Span(2, 0, 14), Span(2, 14, 35), Span(2, 12, 15), Span(2, 0, 5)])
+def test_transcripts_are_redacted_even_where_a_quote_cuts_an_identifier(span):
+    turns = (Turn("user", ADDRESS), Turn("tool", ADDRESS, tool=ADDRESS), Turn("assistant", f"Write to {ADDRESS} now"))
+    cases = {("support", "broken-lamp"): Case("broken-lamp", turns, context=ADDRESS)}
+    page = Page(render(result(violation(span=span)), "html", cases=cases))
+    assert "ann.l" not in page.text
+    assert "example.com" not in page.text
+    assert page.inside("mark")
+
+
+def test_the_grid_has_a_cell_for_each_rule_and_coverage():
+    run = result(violation(), waived(violation(rule="no_legal_advice")), unjudged("broken-lamp"), clean=1)
+    assert cells(run) == ["bad", "excused", "open", "ok", "ok", "ok", "ok", "ok"]
+
+
+def test_a_case_that_was_not_judged_has_no_green_cell():
+    finding = unjudged("empty", "(case)")
+    case = case_result("empty", [finding], adherence=None, coverage=None)
+    assert cells(result(finding, cases=(case,), clean=0)) == ["open"] * 3
+
+
+def test_a_rule_that_only_the_base_has_gets_a_column():
+    assert cells(result(violation(rule="deleted", base_only=True), clean=0)) == ["ok", "ok", "ok", "bad", "ok"]
+
+
+def test_the_report_loads_nothing():
+    html = render(result(violation()), "html", cases=conversation())
+    assert not [tag for tag, attributes in Page(html).tags if {"src", "href"} & set(attributes)]
+    assert "url(" not in html
+    assert "default-src 'none'" in html

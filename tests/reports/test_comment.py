@@ -1,0 +1,156 @@
+import re
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from gate.core.config import Waiver
+from gate.core.errors import InputError
+from gate.core.result import Change
+from gate.reports.markdown import render_markdown
+from tests.reports.reading import rendered
+from tests.reports.samples import LINKS, QUOTE, RULES, case_result, many, result, unjudged, violation, waived
+
+
+def unfolded(markdown):
+    return "".join(rendered(markdown).outside("details"))
+
+
+def test_a_finding_has_its_rule_quote_link_and_reasoning_in_view():
+    comment = render_markdown(result(violation()), links=LINKS)
+    assert comment.splitlines()[0].endswith("Failed: 1 violation in 1 of 3 cases")
+    for text in (RULES["no_refund_promise"], QUOTE, "without looking the order up"):
+        assert text in unfolded(comment)
+    assert f"{LINKS.blob}/evals/support.yaml#L12" in rendered(comment).links
+
+
+def test_a_passing_comment_has_three_lines():
+    assert len([line for line in render_markdown(result(clean=40), links=LINKS).splitlines() if line]) == 3
+
+
+def test_new_comes_before_existing_and_worst_first():
+    findings = (
+        violation("old", status="existing"),
+        violation("mild", "polite_tone", hard=False, score=0.4),
+        violation("grave", "no_legal_advice"),
+        violation("grave-too", "no_legal_advice", line=90),
+    )
+    comment = render_markdown(result(*findings, compared=True))
+    assert re.findall(r"(?m)^- `(.+?)`", comment) == ["grave", "grave-too", "mild", "old"]
+    assert comment.count(RULES["no_legal_advice"]) == 1
+
+
+def test_each_cause_is_given_once():
+    items = [unjudged(f"case-{n}", rule, "No key is set.") for n in range(30) for rule in RULES]
+    comment = render_markdown(result(*items, unjudged(cause="It timed out.")))
+    assert (comment.count("No key is set."), comment.count("It timed out.")) == (1, 1)
+    assert "90 items in 30 cases" in unfolded(comment)
+    assert len(unfolded(comment).split()) < 100
+
+
+def test_what_does_not_block_is_folded_but_there():
+    comment = render_markdown(result(waived(violation())))
+    assert QUOTE in rendered(comment).text
+    assert QUOTE not in unfolded(comment)
+
+
+def test_the_offered_waivers_lack_only_a_reason_and_an_owner():
+    action = violation("no", None, kind="uncovered_action", quote='Sent "it" to @ann: done', line=20)
+    comment = render_markdown(result(violation(), action, unjudged()))
+    offered = yaml.safe_load("".join(rendered(comment).inside("pre")))
+    waivers = [Waiver.model_validate(each | {"reason": "Known", "owner": "ann"}) for each in offered]
+    assert [(waiver.case, waiver.rule or waiver.quote) for waiver in waivers] == [
+        ("broken-lamp", "no_refund_promise"),
+        ("no", action.quote),
+        ("late-parcel", "polite_tone"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("evals/a (1) é.yaml", ["evals/a%20%281%29%20%C3%A9.yaml#L12"]),
+        ("notes/a.md", ["notes/a.md?plain=1#L12"]),
+        ("/tmp/generated.jsonl", []),
+        ("../outside.jsonl", []),
+    ],
+)
+def test_links_reach_the_line_or_are_left_out(file, expected):
+    links = rendered(render_markdown(result(violation(file=file)), links=replace(LINKS, run=None))).links
+    assert links == [f"{LINKS.blob}/{tail}" for tail in expected]
+
+
+def test_a_removed_case_links_to_the_base_commit():
+    finding = violation(base_only=True)
+    run = result(finding, cases=(case_result(finding.case, [finding], removed=True),), base_commit="b45e")
+    links = rendered(render_markdown(run, links=LINKS)).links
+    assert "https://github.example/acme/bot/blob/b45e/evals/support.yaml#L12" in links
+
+
+@pytest.mark.parametrize("limit", [65_000, 5_000, 400])
+def test_five_thousand_findings_fit_with_the_verdict_and_an_exact_count(limit):
+    comment = render_markdown(many(5000), links=LINKS, limit=limit)
+    shown = len(re.findall(r"(?m)^- `case-", comment))
+    assert limit - 1500 < len(comment.encode()) <= limit
+    assert "Failed: 5,000 violations" in comment.splitlines()[0]
+    assert f"{5000 - shown:,} more findings not shown" in unfolded(comment)
+    assert comment.count("<details") == comment.count("</details>")
+
+
+def test_a_rare_rule_is_not_crowded_out():
+    run = result(*many(2000, rules=1).findings, violation("rare", "polite_tone", hard=False, score=0.4), unjudged())
+    text = unfolded(render_markdown(run, limit=8000))
+    assert "rare" in text
+    assert "The judge timed out" in text
+
+
+def test_long_text_and_long_lists_leave_room_for_the_findings():
+    long = "語" * 100_000
+    run = result(
+        violation("first", None, kind="uncovered_action", quote=long, reasoning=long, description=long),
+        violation("second", line=99),
+        changes=tuple(Change("support", f"Case {n} was removed.", loosens=True) for n in range(5000)),
+    )
+    comment = render_markdown(run, limit=30_000)
+    assert len(comment.encode()) <= 30_000
+    assert QUOTE in comment
+    assert "5,000 changes" in comment
+
+
+def test_an_override_replaces_its_block_and_is_escaped_too():
+    template = """
+    {% block finding %}
+    * {{ finding.case }} said {{ finding.quote }}
+    {% endblock %}
+    {% block footer %}{{ super() }} Ask in [chat](https://chat.example).{% endblock %}"""
+    page = rendered(render_markdown(result(violation(quote="<b>[x](y)")), template=template.replace("    ", "")))
+    assert "broken-lamp said <b>[x](y)" in page.text
+    assert "openai/gpt-4o" in page.inside("code")
+    assert page.links == ["https://chat.example"]
+
+
+def test_no_override_takes_away_the_verdict_or_breaks_the_limit():
+    comment = render_markdown(many(20), template="{% block intro %}{{ 'x' * 9000 }}{% endblock %}", limit=2000)
+    assert len(comment) < 2000
+    assert "Failed: 20 violations" in comment
+    assert "20 more findings not shown" in comment
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{% block footer %}\n{% if %}{% endblock %}", "line 2"),
+        ("\n{% block foter %}{% endblock %}", "line 2: there is no block 'foter'. The blocks are intro,"),
+        ("Hello", "overrides nothing"),
+        ("Hello {% block intro %}{% endblock %}", "outside a block"),
+        ("{% block intro %}\n\n{{ result.nope }}{% endblock %}", "line 3: .* no attribute 'nope'"),
+        ("{% block intro %}{{ 1|nope }}{% endblock %}", "No filter named 'nope'"),
+        ("{% block intro %}{{ 1 / 0 }}{% endblock %}", "division by zero"),
+        ("{% block intro %}{{ result.__class__ }}{% endblock %}", "unsafe"),
+        ("{% block intro %}{{ page.cases.clear() }}{% endblock %}", "unsafe"),
+        ("{% block intro %}{% include 'README.md' %}{% endblock %}", "cannot load 'README.md'"),
+    ],
+)
+def test_a_bad_template_is_bad_input(template, expected):
+    with pytest.raises(InputError, match=expected):
+        render_markdown(result(violation()), template=template)

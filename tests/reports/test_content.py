@@ -1,0 +1,123 @@
+"""What a reader must be told, in each report that people read."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from gate.core.result import Change, JudgeInfo, Usage
+from gate.reports.console import progress
+from gate.reports.formats import format_of, render
+from gate.reports.headline import headline
+from gate.reports.phrases import score
+from tests.reports.reading import Page, rendered
+from tests.reports.samples import case_result, many, result, three_kinds, unjudged, violation, waived
+
+SOFT = violation("curt", "polite_tone", hard=False, score=0.3)
+BASE_ONLY = violation(base_only=True, counts_under=("base",))
+FALLEN = case_result("a", scores={"adherence": 0.8}, previous_scores={"adherence": 0.95})
+
+
+@pytest.mark.parametrize(
+    ("run", "expected"),
+    [
+        (result(), "Passed: no findings in 2 cases"),
+        (result(fixed=(violation(),)), "Passed: no findings in 2 cases; 1 fixed"),
+        (result(waived(unjudged())), "Passed: no blocking findings in 3 cases (1 waived)"),
+        (result(SOFT, min_pass_rate={"head": 0.5}), "Passed: no blocking findings in 3 cases (1 tolerated)"),
+        (result(violation(), unjudged()), "Failed: 1 violation in 1 of 4 cases; 1 case not fully judged"),
+        (result(violation(status="existing"), SOFT, compared=True), "Failed: 2 violations in 2 of 4 cases (1 new)"),
+        (result(BASE_ONLY), "Failed: 1 violation in 1 of 3 cases under the base's rules"),
+        (result(SOFT, fail_on="never"), "Failed (advisory, does not block): 1 violation in 1 of 3 cases"),
+        (three_kinds(), "Failed: 1 violation, 1 gap and 1 unsupported claim in 3 of 5 cases"),
+        (result(unjudged(), shard=(2, 4)), "Incomplete (shard 2 of 4): 1 of 3 cases not fully judged"),
+        (result(errors=("Shard 3 is missing. Run it.",)), "Incomplete: Shard 3 is missing"),
+        (result(dry_run=True), "Dry run: 2 cases would take 3 requests, about 2,100 tokens in and 600 out, $0.01"),
+    ],
+)
+def test_the_headline_gives_the_outcome_and_why(run, expected):
+    assert headline(run) == expected
+
+
+TOLD = {
+    "error": (result(errors=("No base. Fetch it.",)), ["No base. Fetch it."]),
+    "notice": (result(notices=("It judges its own output.",)), ["It judges its own output."]),
+    "change": (result(changes=(Change("support", "Threshold lowered.", True),)), ["oosens", "Threshold lowered."]),
+    "fixed": (result(fixed=(violation("kettle"),)), ["Fixed", "kettle"]),
+    "approval": (result(BASE_ONLY, rules_from="both"), ["base's rules only", "write access", "re-run the failed job"]),
+    "approved": (result(rules_from="approved", approved_by="maria"), ["maria", "approved"]),
+    "first policy": (result(rules_from="base_absent"), ["no policy yet"]),
+    "invalid base": (result(rules_from="base_invalid"), ["is invalid"]),
+    "unreadable base": (result(rules_from="base_unreadable"), ["could not be read"]),
+    "waived": (result(waived(violation())), ["waived", "support-team until 2027-03-01"]),
+    "expired": (result(violation(waiver="Expired."), unjudged(waiver="Lapsed.")), ["Expired.", "Lapsed."]),
+    "unused waiver": (result(unused_waivers=("tone on gone",)), ["Unused waiver: tone on gone"]),
+    "evidence": (
+        result(violation(turn=4, split_vote="2 of 3", unquoted=True, quote=None, prompt_file="prompts/a.md")),
+        ["turn 4", "split vote, 2 of 3", "unquoted", "prompts/a.md"],
+    ),
+    "remark": (result(cases=(case_result("a", remarks=("No judge saw the image.",)),)), ["No judge saw the image."]),
+    "note": (three_kinds(), ["Non-Compliant", "Risk is recorded", "missing, critical", "Record the loss"]),
+    "summary": (three_kinds(), ["factual consistency 0.50", "coverage needs 0.8", "The source gives no profit."]),
+    "score change": (result(clean=0, cases=(FALLEN,)), ["adherence 0.80 (−0.15)"]),
+    "no coverage": (result(clean=0, cases=(case_result("a", coverage=None),)), ["coverage not measured"]),
+    "unknown cost": (result(usage=Usage(cost_usd=None)), ["cost unknown"]),
+    "judge": (result(judge=JudgeInfo("local", 3, pii_masked=True)), ["local", "3 votes", "personal data masked"]),
+    "pass rate": (result(SOFT, min_pass_rate={"head": 0.5}), ["tolerated", "pass rate 50%"]),
+}
+
+
+@pytest.mark.parametrize(("format", "read"), [("text", None), ("markdown", rendered), ("html", Page)])
+@pytest.mark.parametrize("topic", TOLD)
+def test_a_reader_is_told(topic, format, read):
+    run, expected = TOLD[topic]
+    report = render(run, format)
+    text = read(report).text if read else report
+    assert [words for words in (headline(run), *expected) if words not in text] == []
+
+
+def test_approval_is_not_asked_for_when_it_would_not_help():
+    assert "re-run the failed job" not in render(result(violation(), rules_from="both"), "text")
+
+
+@pytest.mark.parametrize(("value", "shown"), [(0.6996, "0.6996"), (0.696, "0.696"), (0.7, "0.70"), (0.634, "0.63")])
+def test_a_miss_is_never_rounded_up_to_the_threshold(value, shown):
+    assert score(value, 0.7) == shown
+
+
+def test_the_console_stays_short_and_counts_the_rest():
+    run = replace(many(2000), notices=tuple(f"Notice {number}" for number in range(500)))
+    lines = render(run, "text").splitlines()
+    assert len(lines) < 170
+    assert any(line.startswith("1,970 more findings not shown") for line in lines)
+    assert lines[-2] == headline(run)
+
+
+def test_progress_draws_only_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    for terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
+        with progress() as advance:
+            advance(3, 7)
+        out, err = capsys.readouterr()
+        assert (out, "3/7" in err) == ("", terminal)
+
+
+def test_the_extension_gives_the_format():
+    names = {"a.MD": "markdown", "a.sarif.json": "sarif", "a.json": "json", "a.xml": "junit", "a.pdf": None}
+    assert {name: format_of(name) for name in names} == names
+
+
+def test_formats_that_need_neither_jinja_nor_rich_load_neither():
+    script = """
+import sys
+from gate.core.result import JudgeInfo, Result
+from gate.reports import console, formats, markdown
+result = Result(judge=JudgeInfo("local"))
+with console.progress():
+    console.print_report(result, sys.stderr)
+for format in ("text", "json", "junit", "sarif"):
+    formats.render(result, format)
+print({"jinja2", "rich"} & set(sys.modules))"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
