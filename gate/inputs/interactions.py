@@ -1,0 +1,134 @@
+"""An interaction from a record: an input with its output, or a conversation."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gate.core.case import Case
+from gate.core.digest import digest
+from gate.inputs import openai_chat
+from gate.inputs.drafts import Draft
+from gate.inputs.field_map import Fields
+from gate.inputs.json_reader import embedded
+from gate.inputs.messages import is_conversation, new_transcript, read_input, read_messages, read_output, read_system
+from gate.inputs.nodes import Node
+from gate.inputs.transcript import Transcript
+
+#: Where other tools keep a reply. Taken for metadata, it would pass unread while the history before it is judged.
+_REPLY_KEYS = frozenset(("response", "completion", "reply", "answer", "content", "actual_output", "output_text"))
+_EMPTY_REPLY = "The assistant's final reply is empty. Record it again, or remove the case."
+_NO_ERROR = frozenset(("", "false", "0", "0.0", "none", "null", "nan", "no", "n/a", "-", "{}", "[]"))
+
+
+def read_interaction(fields: Fields, *, replies: bool) -> Iterator[Draft]:
+    """Yield a case for each candidate reply, of which most records have one."""
+    id = id_of(fields)
+    transcript = new_transcript()
+    messages, asked, output = fields.take("messages"), fields.take("input"), fields.take("output")
+    # In a table that mixes pairs and conversations, the cells that a row does not use are blank.
+    if messages is not None and messages.value in (None, "") and (output is not None or asked is not None):
+        messages = None
+    if output is None and messages is not None and openai_chat.candidates(fields.record):
+        fields.take_path("choices")
+        output = fields.record
+    defect = recorded_error(fields.take("error"))
+    if not replies and messages is None and not (asked and asked.text.strip()):
+        raise fields.lacks("input", "messages")
+    if replies and messages is None and output is None and not defect:
+        raise fields.lacks("output", "messages")
+
+    _read_prompt(transcript, fields, messages, asked, output)
+    if replies and output is None and not defect and not _ends_in_reply(transcript):
+        for key in fields.unused(_REPLY_KEYS):
+            raise fields.record[key].error(
+                f"The messages end without a reply, and {key!r} would not be judged. If it is the reply, "
+                f"add --field output={key}. If not, rename it."
+            )
+    context = _context(fields.take("context"))
+    metadata = fields.metadata()
+    outputs = [] if output is None or not replies else openai_chat.candidates(output) or [output]
+    for index, reply in enumerate(outputs or [None]):
+        branch = transcript.fork() if len(outputs) > 1 else transcript
+        if reply is not None and not (_ends_in_reply(branch) and reply.text in ("", branch.turns[-1].text)):
+            read_output(branch, reply)
+        name = f"{id}-{index + 1}" if id and index else id
+        yield draft_of(branch, fields.record.line, metadata, replies=replies, id=name, context=context, defect=defect)
+
+
+def draft_of(
+    transcript: Transcript,
+    line: int | None,
+    metadata: Mapping[str, Any],
+    *,
+    replies: bool,
+    id: str = "",
+    context: str | None = None,
+    defect: str | None = None,
+    variant: str = "",
+) -> Draft:
+    turns = list(transcript.turns)
+    if replies:
+        defect = defect or transcript.defect or (_EMPTY_REPLY if transcript.silent else None)
+    else:
+        defect = None
+        while turns and turns[-1].role == "assistant":
+            turns.pop()
+        if not turns and not transcript.remarks:
+            raise Node(None, line).error("There is no input to generate a reply to. Add a user message.")
+    case = Case(id, tuple(turns), context, None, line, metadata, defect, tuple(dict.fromkeys(transcript.remarks)))
+    asked = [turn.text for turn in turns if turn.role == "user"]
+    systems = [turn.text for turn in turns if turn.role == "system"]
+    return Draft(case, asked[0] if asked else "", digest(variant, context, systems, asked[1:]))
+
+
+def read_bare_input(text: Node) -> Draft:
+    transcript = new_transcript()
+    transcript.say("user", text)
+    return draft_of(transcript, text.line, {}, replies=False)
+
+
+def id_of(fields: Fields) -> str:
+    node = fields.take("id")
+    if node is not None and (node.is_mapping or node.is_list):
+        raise node.error("An id must be text or a number. Change it, or name another key with --field id=KEY.")
+    return " ".join(node.text.split()) if node else ""
+
+
+def recorded_error(error: Node | None) -> str | None:
+    """The error's own text is not repeated: providers put keys and addresses in theirs."""
+    if error is None or error.text.strip().lower() in _NO_ERROR:
+        return None
+    return "The record holds an error, not a finished reply. Record it again, or remove the case."
+
+
+def _read_prompt(
+    transcript: Transcript, fields: Fields, messages: Node | None, asked: Node | None, output: Node | None
+) -> None:
+    is_responses = any(node is not None and is_conversation(node) for node in (asked, output))
+    if messages is not None or is_responses or fields.is_mapped("system"):
+        system = fields.take("system") or (fields.take_path("instructions") if is_responses else None)
+        if system:
+            read_system(transcript, system)
+    has_user = messages is not None and any(
+        message["role"].text.lower() in ("user", "human") for message in embedded(messages)
+    )
+    if asked and not has_user:
+        read_input(transcript, asked)
+    if messages is not None:
+        read_messages(transcript, messages)
+    if asked and has_user and not any(turn.role == "user" and asked.text in turn.text for turn in transcript.turns):
+        if output is not None or not _ends_in_reply(transcript):
+            read_input(transcript, asked)
+        else:
+            fields.give_back("input")
+
+
+def _ends_in_reply(transcript: Transcript) -> bool:
+    return any(turn.role == "assistant" and not turn.is_call for turn in transcript.turns[-1:])
+
+
+def _context(node: Node | None) -> str | None:
+    if node is None or node.value in ("", [], {}):
+        return None
+    if node.is_list and all(isinstance(member.value, str) for member in node):
+        return "\n\n".join(member.text for member in node)
+    return node.text or None

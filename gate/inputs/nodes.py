@@ -1,0 +1,184 @@
+"""Values as a file holds them: each with its line, and numbers as they were typed."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gate.core.errors import InputError, Problem
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """A number or truth value with its spelling, so that `1.10` can stay `1.10` where text is expected."""
+
+    text: str
+
+    @property
+    def value(self) -> Any:
+        if self.text.lower() in ("true", "false"):
+            return self.text.lower() == "true"
+        number = float(self.text)
+        if not math.isfinite(number):
+            return self.text
+        return int(self.text) if self.text.lstrip("-").isdigit() else number
+
+
+@dataclass(slots=True)
+class Node:
+    """A member of a list or mapping is a Node too, or a bare value that shares its container's line."""
+
+    value: Any
+    line: int | None = None
+    #: For each further line of the file, the offset in the text at which it begins.
+    breaks: tuple[int, ...] = ()
+    #: The line of the key under which this value stands, where a parser knows it.
+    key_line: int | None = None
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.value, dict)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.value, list | tuple)
+
+    def __contains__(self, key: str) -> bool:
+        return isinstance(self.value, dict) and key in self.value
+
+    def __getitem__(self, key: str) -> "Node":
+        """Return a member, or a null on this line if there is none."""
+        return self._member(self.value.get(key) if isinstance(self.value, dict) else None)
+
+    def __iter__(self) -> Iterator["Node"]:
+        return map(self._member, self.value if self.is_list else ())
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def items(self) -> Iterator[tuple[str, "Node"]]:
+        return ((str(key), self._member(value)) for key, value in (self.value.items() if self.is_mapping else ()))
+
+    def each(self) -> list["Node"]:
+        """Return a list's members, or a lone value as the only one."""
+        return list(self) if self.is_list else [self] if self else []
+
+    def _member(self, value: Any) -> "Node":
+        return value if isinstance(value, Node) else Node(value, self.line)
+
+    @property
+    def text(self) -> str:
+        """Text as it is, null as no text, and anything else as JSON."""
+        value = self.value
+        if isinstance(value, str):
+            return _encodable(value)
+        if isinstance(value, Typed):
+            return value.text
+        return "" if value is None else self.as_json().text
+
+    def as_text(self) -> "Node":
+        return self.as_json() if self.is_mapping or self.is_list else Node(self.text, self.line, self.breaks)
+
+    def as_json(self) -> "Node":
+        return joined(self._json_pieces())
+
+    def _json_pieces(self) -> Iterator["Node"]:
+        value = self.value
+        if self.is_mapping:
+            yield Node("{", self.line)
+            for index, (key, member) in enumerate(self.items()):
+                yield Node(f"{', ' if index else ''}{_quoted(key)}: ", member.key_line)
+                yield from member._json_pieces()
+            yield Node("}")
+        elif self.is_list:
+            yield Node("[", self.line)
+            for index, member in enumerate(self):
+                yield Node(", " if index else "")
+                yield from member._json_pieces()
+            yield Node("]")
+        elif isinstance(value, Typed):
+            yield Node(value.text.lower() if isinstance(value.value, bool) else value.text, self.line)
+        elif value is None or isinstance(value, int | float):
+            yield Node(json.dumps(value), self.line)
+        else:
+            text = str(value)
+            yield Node('"', self.line)
+            for index, (start, end) in enumerate(zip((0, *self.breaks), (*self.breaks, len(text)), strict=True)):
+                yield Node(_quoted(text[start:end])[1:-1], self.line and self.line + index)
+            yield Node('"')
+
+    def plain(self) -> Any:
+        """Return the value as strict JSON data."""
+        value = self.value
+        if self.is_mapping:
+            return {_encodable(key): member.plain() for key, member in self.items()}
+        if self.is_list:
+            return [member.plain() for member in self]
+        if isinstance(value, Typed):
+            return value.value
+        if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        return _encodable(str(value))
+
+    def error(self, message: str) -> InputError:
+        """Whoever opened the file adds its name, with `in_file`."""
+        return InputError(Problem(message, line=self.key_line or self.line))
+
+
+def joined(pieces: Iterable[Node]) -> Node:
+    """Join texts into one that still knows the line of each part."""
+    texts: list[str] = []
+    breaks: list[int] = []
+    first = None
+    length = 0
+    for piece in pieces:
+        if piece.line is not None:
+            first = first or piece.line
+            # Lines only go forward, so text that an alias brings from further up stays on the line reached.
+            ahead = piece.line - first - len(breaks)
+            if ahead >= 0:
+                breaks += [length] * ahead + [length + offset for offset in piece.breaks]
+        texts.append(piece.value)
+        length += len(piece.value)
+    return Node("".join(texts), first, tuple(breaks))
+
+
+def lines_of(text: str, line: int) -> Node:
+    """Place a text whose line breaks are those of its file."""
+    return Node(text, line, tuple(match.end() for match in re.finditer("\n", text)))
+
+
+def in_file(problems: Iterable[Problem], file: str | None) -> list[Problem]:
+    return [Problem(problem.message, problem.file or file, problem.line) for problem in problems]
+
+
+def duplicate_key(key: str, line: int | None) -> Problem:
+    return Problem(f"The key {key!r} appears twice in one mapping. Remove or rename one.", line=line)
+
+
+class LineCounter:
+    """Turns offsets into lines, in time linear in the distance between one offset and the next."""
+
+    def __init__(self, text: str, first: int = 1) -> None:
+        self._text, self._offset, self._line = text, 0, first
+
+    def at(self, offset: int) -> int:
+        if offset >= self._offset:
+            self._line += self._text.count("\n", self._offset, offset)
+        else:
+            self._line -= self._text.count("\n", offset, self._offset)
+        self._offset = offset
+        return self._line
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(_encodable(text), ensure_ascii=False)
+
+
+def _encodable(text: str) -> str:
+    """JSON can hold half an emoji, as when a reply was cut short. No encoder downstream accepts one."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

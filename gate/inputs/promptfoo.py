@@ -1,0 +1,49 @@
+"""promptfoo's results. Only the parts named here are copied: `config`, at any level, can hold credentials."""
+
+from gate.inputs.drafts import Draft
+from gate.inputs.field_map import small
+from gate.inputs.interactions import draft_of, recorded_error
+from gate.inputs.json_reader import embedded
+from gate.inputs.messages import is_conversation, new_transcript, read_input, read_output
+from gate.inputs.nodes import Node
+
+_ERRORED = "2"
+
+
+def rows_of(export: Node) -> Node | None:
+    """Find the rows of an export. `promptfoo eval -o results.jsonl` writes them bare, one a line."""
+    if export["results"]["results"].is_list:
+        return export["results"]["results"]
+    return export["results"] if any(is_row(row) for row in export["results"]) else None
+
+
+def is_row(node: Node) -> bool:
+    return "raw" in node["prompt"] and any(key in node for key in ("testCase", "vars", "promptIdx"))
+
+
+def read_row(row: Node, *, replies: bool) -> Draft:
+    if "raw" not in row["prompt"]:
+        raise row.error("This promptfoo result has no prompt.raw. Export the results again as JSON.")
+    transcript = new_transcript()
+    prompt, response = row["prompt"]["raw"], row["response"]
+    read_input(transcript, chat if is_conversation(chat := embedded(prompt)) else prompt)
+    if replies:
+        read_output(transcript, _as_message(response["output"]))
+        for key in ("audio", "images", "video"):
+            if response[key].value:
+                transcript.unreadable("assistant", key, response[key])
+    # A row's own `error` also reports a failed assertion, and then the output is there to be judged.
+    errored = row["failureReason"].text == _ERRORED
+    error = Node(True) if errored else response["error"] or (None if response["output"] else row["error"])
+    provider = row["provider"]
+    name = provider["label"].text or provider["id"].text if provider.is_mapping else provider.text
+    known = {"provider": Node(name), "description": row["testCase"]["description"], "vars": row["vars"]}
+    metadata = small({key: node for key, node in known.items() if node.value})
+    return draft_of(transcript, row.line, metadata, replies=replies, defect=recorded_error(error), variant=name)
+
+
+def _as_message(output: Node) -> Node:
+    """For a reply that calls tools, the output is the bare list of calls."""
+    if output.each() and all(call["type"].text == "function" and "name" in call["function"] for call in output.each()):
+        return Node({"role": "assistant", "tool_calls": output}, output.line)
+    return output

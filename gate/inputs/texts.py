@@ -1,0 +1,51 @@
+"""Notes and summaries. Each is one assistant turn."""
+
+from gate.core.case import Case, Turn
+from gate.core.digest import digest
+from gate.inputs.drafts import Draft
+from gate.inputs.field_map import Fields
+from gate.inputs.interactions import id_of, recorded_error
+from gate.inputs.nodes import Node
+
+#: Where a note is looked for when no column is named.
+NOTE_KEYS = ("note", "notes", "note_text", "text")
+
+
+def bare_note(text: Node, *, whole_file: bool) -> Draft:
+    return Draft(Case("", (_turn(text),), line=text.line), None if whole_file else "")
+
+
+def read_note(fields: Fields) -> Draft:
+    note = fields.take("note")
+    if note is None and not fields.is_mapped("note"):
+        keys = fields.unused(NOTE_KEYS)
+        if len(keys) > 1:
+            raise fields.record.error(
+                f"Both {keys[0]!r} and {keys[1]!r} could be the note. Name one with --field note=KEY."
+            )
+        note = fields.take_path(keys[0]) if keys else None
+    if note is None:
+        raise fields.lacks("note")
+    id = id_of(fields)
+    metadata = fields.metadata()
+    # A note has no input. Its other columns, such as client and date, are what outlasts an edit.
+    return Draft(Case(id, (_turn(note),), line=fields.record.line, metadata=metadata), digest(metadata))
+
+
+def read_summary(fields: Fields) -> Draft:
+    source, summary = fields.take("full_text"), fields.take("summary")
+    defect = recorded_error(fields.take("error"))
+    if source is None:
+        raise fields.lacks("full_text")
+    if summary is None and not defect:
+        raise fields.lacks("summary")
+    if not source.text.strip():
+        defect = defect or "The summary's full_text is empty. Add it, or remove the case."
+    turns = () if summary is None else (_turn(summary),)
+    case = Case(id_of(fields), turns, source.text, None, fields.record.line, fields.metadata(), defect)
+    return Draft(case, source.text)
+
+
+def _turn(node: Node) -> Turn:
+    text = node.as_text()
+    return Turn("assistant", text.value, line=text.line, breaks=text.breaks)
