@@ -1,1 +1,4 @@
-"""The runner and the REST API: event, approval, comment, annotations, outputs."""
+"""The GitHub side of the Action: the event, approval, and all that is published."""
+
+#: What a workflow's `uses:` line names.
+ACTION = "policyeval/policyeval-action@v1"

@@ -1,0 +1,113 @@
+"""Findings as notes on lines of the pull request, in the log and in a check run."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gate.core.finding import Finding
+from gate.core.result import Result
+from gate.github.client import Client, expected_shape
+from gate.github.runner import Level, annotate
+from gate.reports.headline import headline
+from gate.reports.markdown_text import prose
+from gate.reports.phrases import account, count
+from gate.reports.plain import one_line, shortened
+
+#: The runner shows this many of each level for a step.
+LOG_LIMIT = 10
+BATCH = 50
+#: Twenty requests. GitHub allows a token 80 writes a minute.
+CHECK_RUN_LIMIT = 1000
+TITLE_LIMIT = 255
+#: The runner cuts a message at 4,096 characters. Cutting each line keeps a long quote from crowding out the reasoning.
+LINE_LIMIT, MESSAGE_LIMIT = 1200, 4096
+
+
+@dataclass(frozen=True)
+class Annotation:
+    level: Level
+    title: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+def annotations_of(result: Result) -> Iterator[Annotation]:
+    """Worst first. What is waived, or existing and excused, is left to the comment."""
+    removed = {(case.suite, case.id) for case in result.cases if case.removed}
+    causes = set()
+    for finding in result.findings:
+        if not finding.blocking and finding.status != "new":
+            continue
+        # One missing key leaves every rule of every case open.
+        if finding.kind == "not_judged":
+            if finding.reasoning in causes:
+                continue
+            causes.add(finding.reasoning)
+        level: Level = "error" if finding.blocking and result.exit_code else "warning"
+        # A removed case has its line in the base.
+        file = None if (finding.suite, finding.case) in removed else repository_path(finding.file)
+        yield Annotation(level, _title(finding), _message(finding), file, finding.line if file else None)
+
+
+def repository_path(file: str | None) -> str | None:
+    path = os.path.relpath(file) if file else None
+    return None if path is None or path.startswith("../") else path
+
+
+def log_annotations(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """Write as many as the runner shows, and return the rest."""
+    shown = Counter[Level]()
+    rest = []
+    for annotation in annotations:
+        shown[annotation.level] += 1
+        if shown[annotation.level] > LOG_LIMIT:
+            rest.append(annotation)
+        else:
+            annotate(
+                annotation.level, annotation.message, file=annotation.file, line=annotation.line, title=annotation.title
+            )
+    if rest:
+        annotate("notice", f"{count(len(rest), 'more finding')} not annotated here. See the job's summary.")
+    return rest
+
+
+@expected_shape()
+def post_check_run(client: Client, name: str, commit: str, result: Result, annotations: Sequence[Annotation]) -> None:
+    """Nothing is retried: each request appends its annotations, so a repeat would double them."""
+    placed = [_payload(annotation) for annotation in annotations if annotation.file][:CHECK_RUN_LIMIT]
+    output = {
+        "title": shortened(headline(result), TITLE_LIMIT),
+        "summary": f"{prose(headline(result))}\n\nThe job's own check decides, and its summary has the report.",
+    }
+    # GitHub counts neutral as a pass, which only an advisory gate may give without one.
+    conclusion = "success" if result.outcome == "pass" else "failure" if result.exit_code else "neutral"
+    # Created complete, so that a failure further on leaves no check that runs for ever.
+    first = {"name": name, "head_sha": commit, "status": "completed", "conclusion": conclusion}
+    run = client.send("POST", "check-runs", {**first, "output": {**output, "annotations": placed[:BATCH]}})
+    for start in range(BATCH, len(placed), BATCH):
+        batch = placed[start : start + BATCH]
+        client.send("PATCH", f"check-runs/{run['id']}", {"output": {**output, "annotations": batch}})
+
+
+def _title(finding: Finding) -> str:
+    kind = finding.kind.replace("_", " ").capitalize()
+    rule = f": {finding.rule}" if finding.rule else ""
+    return shortened(one_line(f"{kind}{rule} in {finding.case}"), TITLE_LIMIT)
+
+
+def _message(finding: Finding) -> str:
+    lines = (shortened(one_line(line), LINE_LIMIT) for line in account(finding).split("\n"))
+    return shortened("\n".join(lines), MESSAGE_LIMIT) or _title(finding)
+
+
+def _payload(annotation: Annotation) -> dict[str, object]:
+    return {
+        "path": annotation.file,
+        "start_line": annotation.line or 1,
+        "end_line": annotation.line or 1,
+        "annotation_level": "failure" if annotation.level == "error" else annotation.level,
+        "title": annotation.title,
+        "message": annotation.message,
+    }

@@ -1,0 +1,100 @@
+"""The event that started the workflow."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gate.core.errors import InputError
+
+_QUEUE_REF = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequest:
+    number: int
+    head: str
+    #: The tip of the base branch as the payload has it, which can be older than the one that was merged.
+    base: str
+    #: Who pushed the head, when that push is the event.
+    pusher: str | None = None
+    from_fork: bool = False
+    by_dependabot: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    name: str
+    #: `GITHUB_SHA`: on `pull_request` the test merge commit, on `pull_request_target` the default branch.
+    sha: str | None
+    pull: PullRequest | None = None
+    #: The commit on which the job's check is shown, when the event is about one commit.
+    head: str | None = None
+    #: For a merge group, the commit on which it was built and the pull request that it adds.
+    queue_base: str | None = None
+    queued: int | None = None
+    #: For a push that moves the default branch forward, where the branch was.
+    before: str | None = None
+    #: It is about a pull request, but runs on the default branch and does not say what the base is.
+    secondhand: bool = False
+
+
+def read_event(variables: Mapping[str, str]) -> Event:
+    name, sha = variables.get("GITHUB_EVENT_NAME", ""), variables.get("GITHUB_SHA") or None
+    path = variables.get("GITHUB_EVENT_PATH")
+    try:
+        return _event(name, sha, json.loads(Path(path).read_bytes()) if path else {})
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"The payload of the {name} event cannot be read ({type(error).__name__}: {error}). "
+            "`policyeval action` is the Action's entry point; anywhere else, use `policyeval check`."
+        ) from error
+
+
+def _is_secondhand(name: str, payload: Mapping[str, Any]) -> bool:
+    if name == "workflow_run":
+        return bool(payload["workflow_run"]["event"].startswith(("pull_request", "merge_group")))
+    return name == "issue_comment" and "pull_request" in payload["issue"]
+
+
+def _event(name: str, sha: str | None, payload: Mapping[str, Any]) -> Event:
+    if name.startswith("pull_request"):
+        pull = _pull_request(payload)
+        return Event(name=name, sha=sha, pull=pull, head=pull.head)
+    if name == "merge_group":
+        group = payload["merge_group"]
+        ref = _QUEUE_REF.fullmatch(group.get("head_ref", ""))
+        queued = int(ref[1]) if ref else None
+        return Event(name=name, sha=sha, head=group["head_sha"], queue_base=group["base_sha"], queued=queued)
+    if _is_secondhand(name, payload):
+        return Event(name=name, sha=sha, secondhand=True)
+    if name == "workflow_run":
+        return Event(name=name, sha=sha, head=payload["workflow_run"]["head_sha"])
+    if name == "push":
+        return Event(name=name, sha=sha, head=sha, before=_before(payload))
+    return Event(name=name, sha=sha)
+
+
+def _pull_request(payload: Mapping[str, Any]) -> PullRequest:
+    pull = payload["pull_request"]
+    # The head has no repository once its fork is deleted.
+    head_repo, base_repo = ((pull[side].get("repo") or {}).get("full_name") for side in ("head", "base"))
+    sender, author = ((user or {}).get("login") for user in (payload.get("sender"), pull.get("user")))
+    return PullRequest(
+        number=int(pull.get("number") or payload["number"]),
+        head=pull["head"]["sha"],
+        base=pull["base"]["sha"],
+        pusher=sender if payload.get("action") in ("synchronize", "synchronized") else None,
+        from_fork=head_repo != base_repo,
+        by_dependabot=(sender or author) == "dependabot[bot]",
+    )
+
+
+def _before(payload: Mapping[str, Any]) -> str | None:
+    # On any other branch, a second push would excuse what the first one broke.
+    default = (payload.get("repository") or {}).get("default_branch")
+    before: str = payload.get("before", "")
+    moved_forward = before.strip("0") and not payload.get("forced")
+    return before if moved_forward and payload.get("ref") == f"refs/heads/{default}" else None

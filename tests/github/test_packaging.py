@@ -1,0 +1,86 @@
+"""Keeps action.yml, the command line, the manual, the workflows and the locks in step."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from gate.cli import check
+from gate.cli.action_inputs import INPUTS, LEFT_OUT, read_inputs
+from gate.core.result import JudgeInfo, Result
+from gate.github import ACTION
+from gate.github.job import Job
+from gate.github.runner import outputs_of
+from tests.support.github import metadata
+from tests.support.shared import ROOT
+
+WORKFLOWS = sorted((ROOT / "examples/workflows").glob("*.yml"))
+
+
+def table(heading):
+    """The first two cells of each row, without their backticks."""
+    section = (ROOT / "docs/action.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return {name: cell.strip(" `") for name, cell in re.findall(r"^\| `([\w-]+)` \|(.*?)\|", section, re.MULTILINE)}
+
+
+def test_every_flag_is_an_input_and_every_input_is_read():
+    flags = {param.opts[-1].removeprefix("--") for param in check.command.params} - set(LEFT_OUT)
+
+    assert flags <= metadata()["inputs"].keys() == INPUTS.keys()
+
+
+def test_the_defaults_in_action_yml_are_the_codes():
+    declared = {f"INPUT_{name.upper()}": spec.get("default", "") for name, spec in metadata()["inputs"].items()}
+    given, implied = read_inputs(Job(declared)), read_inputs(Job({}))
+
+    assert {name for name in given if given[name] != implied[name]} == {"github_token"}
+
+
+def test_the_manual_lists_every_input_with_its_default_and_every_output():
+    outputs = outputs_of(Result(judge=JudgeInfo("judge")), "")
+
+    assert table("Inputs") == {name: spec.get("default", "") for name, spec in metadata()["inputs"].items()}
+    assert table("Outputs").keys() == metadata()["outputs"].keys() == outputs.keys()
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_the_example_workflows_give_only_inputs_that_exist(path):
+    jobs = yaml.safe_load(path.read_text())["jobs"].values()
+    given = {name for job in jobs for step in job["steps"] if step.get("uses") == ACTION for name in step["with"]}
+
+    assert given and given <= INPUTS.keys()
+
+
+def test_every_page_names_the_action_alike():
+    pages = [ROOT / "README.md", *WORKFLOWS, *(ROOT / "docs").glob("*.md")]
+
+    assert {name for page in pages for name in re.findall(r"uses: (\S*policyeval\S*)", page.read_text())} == {ACTION}
+
+
+def test_every_dependency_is_locked_with_hashes_and_no_address():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wanted = [*project["project"]["dependencies"], *(n for g in project["dependency-groups"].values() for n in g)]
+    locks = "".join(path.read_text() for path in (ROOT / "requirements").glob("*.txt"))
+    locked = re.findall(r"^([\w.-]+)==.* \\\n +--hash=sha256:", locks, re.MULTILINE)
+
+    assert {re.match(r"[\w.-]+", name)[0] for name in wanted} <= set(locked)
+    assert len(locked) == len(re.findall(r"^\S", locks, re.MULTILINE))
+    assert "://" not in locks
+
+
+def test_the_images_entry_point_imports_nothing_from_the_workspace(tmp_path):
+    entry = json.loads(re.search(r"^ENTRYPOINT (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
+    command = [word.replace("/opt/venv/bin", str(Path(sys.executable).parent)) for word in entry]
+    for module in ("click", "yaml", "sitecustomize", "gate"):
+        (tmp_path / f"{module}.py").write_text("open('ran', 'w')")
+
+    done = subprocess.run(command, cwd=tmp_path, env={**os.environ, "PYTHONPATH": "."}, capture_output=True, text=True)
+
+    assert (done.returncode, (tmp_path / "ran").exists()) == (2, False)
+    assert "policyeval.yaml" in done.stdout

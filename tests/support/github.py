@@ -1,0 +1,325 @@
+"""A GitHub on loopback, and a runner that starts the Action on a real one-commit checkout."""
+
+import functools
+import json
+import re
+import shutil
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import yaml
+
+from tests.support.command import policyeval
+from tests.support.shared import ROOT, SHARED
+
+REPOSITORY = "acme/shop"
+NUMBER = 7
+TOKEN = "token-of-the-job"
+BOT = "github-actions[bot]"
+DESCRIPTION = SHARED / "github" / "openapi-subset.json"
+#: What the Action calls beyond the paths in that description.
+UNDESCRIBED = ("/user", "/graphql", f"/repos/{REPOSITORY}/commits")
+
+
+@functools.cache
+def description():
+    from openapi_core import Config, OpenAPI
+
+    # The description is GitHub's own. Validating it too would take seconds.
+    return OpenAPI.from_dict(json.loads(DESCRIPTION.read_bytes()), config=Config(spec_validator_cls=None))
+
+
+@functools.cache
+def metadata():
+    return yaml.safe_load((ROOT / "action.yml").read_text())
+
+
+def validate(verb, path, query, raw):
+    """GitHub's description of its API, and the limits that the description leaves out."""
+    if DESCRIPTION.exists() and path not in UNDESCRIBED:
+        from openapi_core.testing import MockRequest
+
+        description().validate_request(MockRequest("http://127.0.0.1", verb.lower(), path, args=query, data=raw))
+    body = json.loads(raw or "{}")
+    output = body.get("output", {})
+    assert len(body.get("body", "")) <= 65_536, "the comment is too long"
+    assert len(output.get("summary", "").encode()) <= 65_535, "the summary is too long"
+    assert body.get("status") != "completed" or body.get("conclusion"), "a completed run needs a conclusion"
+    assert len(output.get("annotations", [])) <= 50, "too many annotations"
+    for annotation in output.get("annotations", []):
+        assert len(annotation.get("title", "")) <= 255 and annotation["start_line"] >= 1, annotation
+
+
+@dataclass
+class Fault:
+    verb: str
+    pattern: str
+    status: int
+    times: int
+    #: The request is carried out, and only its answer is an error.
+    carried_out: bool
+    headers: dict
+
+
+class FakeGitHub:
+    """Holds one pull request. `invalid` lists the requests that GitHub would have refused."""
+
+    def __init__(self, prefix=""):
+        self.prefix = prefix
+        self.head, self.author, self.commit_author = None, "ada", "ada"
+        self.user, self.app = None, BOT
+        self.access = {"ada": "write", "grace": "write"}
+        self.comments, self.reviews, self.check_runs = [], [], []
+        self.requests, self.invalid, self._faults = [], [], []
+        self._last_id = 0
+
+    def __enter__(self):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, self))
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self.host = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self.host + self.prefix
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+        assert not self.invalid
+
+    def fail(self, verb, pattern, status, times=1000, carried_out=False, headers=None):
+        self._faults.append(Fault(verb, pattern, status, times, carried_out, headers or {}))
+
+    def review(self, login, state="APPROVED", commit=None, **user):
+        self.reviews.append({"user": {"login": login, **user}, "state": state, "commit_id": commit or self.head})
+
+    def add_comment(self, login, body):
+        self._last_id += 1
+        self.comments.append({"id": self._last_id, "user": {"login": login}, "body": body})
+        return self.comments[-1]
+
+    @property
+    def comment(self):
+        [only] = self.comments
+        return only["body"]
+
+    @property
+    def writes(self):
+        return [(verb, path) for verb, path in self.requests if verb != "GET" and path != "/graphql"]
+
+    def answer(self, verb, target, headers, raw):
+        url = urlsplit(target)
+        path, query = url.path.removeprefix(self.prefix), dict(parse_qsl(url.query))
+        if url.path == self.prefix.removesuffix("/v3") + "/graphql":
+            path = "/graphql"
+        elif not url.path.startswith(self.prefix):
+            self.invalid.append(f"{target} is outside the API")
+        self.requests.append((verb, path))
+        if headers["Authorization"] != f"token {TOKEN}":
+            return 401, {"message": "Bad credentials"}, {}
+        try:
+            validate(verb, path, query, raw)
+        except Exception as error:
+            self.invalid.append(f"{verb} {path}: {error!r} {error.__cause__}")
+            return 422, {"message": "Validation Failed"}, {}
+        fault = next((f for f in self._faults if f.times and f.verb == verb and re.search(f.pattern, path)), None)
+        if not fault or fault.carried_out:
+            answer = self._route(verb, path.removeprefix(f"/repos/{REPOSITORY}/"), query, json.loads(raw or "{}"))
+        if fault:
+            fault.times -= 1
+            return fault.status, {"message": "Refused for the test"}, fault.headers
+        return answer
+
+    def _route(self, verb, path, query, body):
+        match verb, path.split("/"):
+            case "GET", ["", "user"]:
+                return (200, {"login": self.user}, {}) if self.user else (403, {"message": "Not accessible"}, {})
+            case "POST", ["", "graphql"]:
+                return 200, {"data": {"viewer": {"login": self.app}}}, {}
+            case "GET", ["pulls", number] if number == str(NUMBER):
+                return 200, {"head": {"sha": self.head}, "user": {"login": self.author}}, {}
+            case "GET", ["pulls", number, "reviews"] if number == str(NUMBER):
+                return self._page(self.reviews, query)
+            case "GET", ["commits"]:
+                return 200, [{"author": {"login": self.commit_author}, "committer": None}], {}
+            case "GET", ["collaborators", login, "permission"] if login in self.access:
+                return 200, {"permission": self.access[login]}, {}
+            case "GET", ["issues", number, "comments"] if number == str(NUMBER):
+                return self._page(self.comments, query)
+            case "POST", ["issues", number, "comments"] if number == str(NUMBER):
+                return 201, self.add_comment(self.user or self.app, body["body"]), {}
+            case "PATCH" | "DELETE", ["issues", "comments", number]:
+                [comment] = (comment for comment in self.comments if comment["id"] == int(number))
+                if verb == "DELETE":
+                    self.comments.remove(comment)
+                    return 204, None, {}
+                comment.update(body)
+                return 200, comment, {}
+            case "POST", ["check-runs"]:
+                self.check_runs.append({**body, "batches": [body["output"]["annotations"]]})
+                return 201, {"id": len(self.check_runs)}, {}
+            case "PATCH", ["check-runs", number]:
+                self.check_runs[int(number) - 1]["batches"].append(body["output"]["annotations"])
+                return 200, {"id": int(number)}, {}
+        return 404, {"message": "Not Found"}, {}
+
+    def _page(self, items, query):
+        size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        more = {"Link": f'<{self.url}/more?page={page + 1}>; rel="next"'} if items[page * size :] else {}
+        return 200, items[(page - 1) * size : page * size], more
+
+
+class Handler(BaseHTTPRequestHandler):
+    def __init__(self, github, *args):
+        self.github = github
+        super().__init__(*args)
+
+    def reply(self):
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, body, headers = self.github.answer(self.command, self.path, self.headers, raw)
+        data = b"" if body is None else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = reply
+
+    def log_message(self, *_):
+        pass
+
+
+def git(folder, *args):
+    settings = ("user.name=Ada", "user.email=ada@example.test", "commit.gpgsign=false", "safe.directory=*")
+    command = ["git", *(word for setting in settings for word in ("-c", setting)), *args]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@dataclass
+class Step:
+    code: int
+    log: str
+    outputs: dict
+    summary: str
+    workspace: Path = field(repr=False)
+
+    @property
+    def report(self):
+        return json.loads((self.workspace / self.outputs["report-path"]).read_bytes())
+
+    def commands(self, name):
+        """The workflow commands that the runner would obey, as it reads them."""
+        found, resume = [], None
+        for line in map(str.strip, self.log.splitlines()):
+            if resume:
+                resume = None if line == resume else resume
+            elif line.startswith("::stop-commands::"):
+                resume = f"::{line.rpartition('::')[2]}::"
+            elif re.match(rf"::{name}[ :]", line) or (f"##[{name}" in line and not line.startswith("::")):
+                found.append(line)
+        return found
+
+
+class Repository:
+    """A repository on the server, with `main` and the pull request's branch, and a runner for its workflow."""
+
+    def __init__(self, folder, github, judge):
+        self.folder, self.github, self.judge = folder, github, judge
+        self.origin, self.workspace, self.temp = (folder / name for name in ("origin", "workspace", "temp"))
+        self.origin.mkdir()
+        self.temp.mkdir()
+        git(self.origin, "init", "--quiet", "--template=", "--initial-branch=main")
+        self.main = self.head = None
+        self.runs = 0
+
+    def commit(self, files):
+        """Commit to `main`. A text of None deletes its file; a Path makes it a symbolic link."""
+        if self.head:
+            git(self.origin, "checkout", "--quiet", "main")
+        self.main = self._commit(files)
+        return self.main
+
+    def push(self, files):
+        """Commit to the pull request's branch."""
+        git(self.origin, "checkout", "--quiet", *(["change"] if self.head else ["-b", "change", "main"]))
+        self.head = self.github.head = self._commit(files)
+        return self.head
+
+    def test_merge(self):
+        git(self.origin, "checkout", "--quiet", "-B", "merge", "main")
+        git(self.origin, "merge", "--quiet", "--no-ff", "--no-edit", "change")
+        return git(self.origin, "rev-parse", "HEAD")
+
+    def pull_payload(self, fork=False, sender="ada", base=None):
+        return {
+            "action": "synchronize",
+            "sender": {"login": sender},
+            "pull_request": {
+                "number": NUMBER,
+                "user": {"login": self.github.author},
+                "head": {"sha": self.head, "repo": {"full_name": "stranger/shop" if fork else REPOSITORY}},
+                "base": {"sha": base or self.main, "repo": {"full_name": REPOSITORY}},
+            },
+        }
+
+    def pull_request(self, inputs=None, *, env=None, **payload):
+        return self.run("pull_request", self.pull_payload(**payload), self.test_merge(), inputs, env=env)
+
+    def merge_group(self, inputs=None):
+        commit, ref = self.test_merge(), f"refs/heads/gh-readonly-queue/main/pr-{NUMBER}-{self.main}"
+        group = {"head_sha": commit, "base_sha": self.main, "head_ref": ref}
+        return self.run("merge_group", {"merge_group": group}, commit, inputs)
+
+    def on_main(self, inputs=None, event="push", **payload):
+        payload = {"ref": "refs/heads/main", "repository": {"default_branch": "main"}, **payload}
+        return self.run(event, payload, self.main, inputs)
+
+    def check_out(self, commit):
+        """As actions/checkout does: one commit, and no history. With None, a job that checks nothing out."""
+        shutil.rmtree(self.workspace, ignore_errors=True)
+        self.workspace.mkdir()
+        if commit:
+            git(self.workspace, "init", "--quiet", "--template=")
+            git(self.workspace, "remote", "add", "origin", self.origin.as_uri())
+            git(self.workspace, "fetch", "--quiet", "--depth=1", "origin", commit)
+            git(self.workspace, "checkout", "--quiet", "--detach", commit)
+
+    def run(self, event, payload, sha, inputs=None, *, checkout=True, env=None):
+        if checkout:
+            self.check_out(sha)
+        self.runs += 1
+        files = {name: self.folder / f"{name}-{self.runs}" for name in ("EVENT_PATH", "OUTPUT", "STEP_SUMMARY")}
+        for name, path in files.items():
+            path.write_text(json.dumps(payload) if name == "EVENT_PATH" else "")
+        defaults = {name: spec.get("default", "") for name, spec in metadata()["inputs"].items()}
+        usual = {"model": "openai/gpt-4o", "base-url": self.judge.url, "cache-dir": self.temp / "policyeval"}
+        given = defaults | {"github-token": TOKEN} | usual | (inputs or {})
+        assert given.keys() == defaults.keys(), "action.yml lacks an input"
+        context = {"EVENT_NAME": event, "SHA": sha, "REPOSITORY": REPOSITORY, "RUN_ID": self.runs, **files}
+        context |= {"API_URL": self.github.url, "SERVER_URL": self.github.host, "WORKSPACE": self.workspace}
+        context |= {"ACTIONS": "true", "WORKFLOW": "PolicyEval", "JOB": "policyeval", "ACTION": "gate"}
+        variables = {
+            **{f"INPUT_{name.upper()}": str(value) for name, value in given.items()},
+            **{f"GITHUB_{name}": str(value) for name, value in context.items()},
+            "RUNNER_TEMP": str(self.temp),
+            **(env or {}),
+        }
+        ran = policyeval("action", cwd=self.workspace, env=variables)
+        outputs = dict(line.split("=", 1) for line in files["OUTPUT"].read_text().splitlines())
+        return Step(ran.code, ran.out + ran.err, outputs, files["STEP_SUMMARY"].read_text(), self.workspace)
+
+    def _commit(self, files):
+        for name, text in files.items():
+            path = self.origin / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            if isinstance(text, Path):
+                path.symlink_to(text)
+            elif text is not None:
+                path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        git(self.origin, "add", "--all", "--force")
+        git(self.origin, "commit", "--quiet", "--allow-empty", "--message", "Change")
+        return git(self.origin, "rev-parse", "HEAD")
