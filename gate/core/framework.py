@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from gate.core.digest import digest
 from gate.core.fields import Share, Strict, Text, require_unique
-from gate.core.policy import WHOLE_CASE, Example, Examples
+from gate.core.policy import COVERAGE, WHOLE_CASE
 
 Level = Literal["critical", "high", "medium", "low"]
 
@@ -66,7 +66,7 @@ class Element(Strict):
     @field_validator("id")
     @classmethod
     def _not_reserved(cls, value: str) -> str:
-        if value == WHOLE_CASE:
+        if value in (WHOLE_CASE, COVERAGE):
             raise ValueError(f"the id {value} is reserved; choose another")
         return value
 
@@ -89,14 +89,6 @@ class Element(Strict):
         """All that a judge is told. Changing the severity, or whether it is required, asks nothing anew."""
         details = self.discriminating_criteria.required_specificity
         return self.id, self.description, self.guidance, details, self.enough, self.not_enough
-
-    @property
-    def all_examples(self) -> Examples:
-        """Every passage whose side is known, for a judge that takes no illustrations in its prompt."""
-        return Examples(
-            complies=tuple(Example(output=text) for text in (*self.examples.complies, *self.enough)),
-            violates=tuple(Example(output=text) for text in (*self.examples.violates, *self.not_enough)),
-        )
 
 
 class Framework(Strict):

@@ -1,13 +1,14 @@
 """From what a judge found of each element to a note's scores, rating and counts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from gate.core.case import Span
 from gate.core.framework import Element, Level, PassPolicy
 from gate.core.result import GapItem
+from gate.core.scoring import mean
 from gate.core.verdict import NotJudged
 
 Presence = Literal["present", "partial", "missing"]
@@ -36,6 +37,14 @@ class Reading:
     def merit(self) -> float:
         """The score on which passing is decided. No correction lifts it."""
         return 0.0 if self.status == "missing" else self.score
+
+
+@dataclass(frozen=True, slots=True)
+class NoteAnswer:
+    #: One entry for each element, by id.
+    readings: Mapping[str, Reading | NotJudged]
+    #: Empty when the judge writes no prose.
+    narrative: str = ""
 
 
 class Stats(dict[str, int]):
@@ -93,7 +102,7 @@ def overall_score(items: Sequence[GapItem]) -> float | None:
     """The mean, with required elements counted twice."""
     scores = [item.score for item in items for _ in range(2 if item.required else 1)]
     known = [score for score in scores if score is not None]
-    return round(sum(known) / len(known), 12) if len(known) == len(scores) else None
+    return mean(known) if len(known) == len(scores) else None
 
 
 def stats(items: Sequence[GapItem]) -> Stats:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from gate.core.errors import InputError
 from gate.core.result import Claim
+from gate.core.scoring import compliance
 from gate.core.suite import SummaryStandard
 
 T = TypeVar("T")
@@ -65,10 +66,10 @@ def share_of_words(sentences: Sequence[Claim]) -> float:
     return sum(length for length, holds in lengths if holds) / sum(length for length, _ in lengths)
 
 
-def from_grade(grade: int) -> float:
+def from_grade(grade: float) -> float:
     return (grade - 1) / (TOP_GRADE - 1)
 
 
 def alignment(coverage: float, consistency: float) -> float:
-    # Rounded, because 2 * 0.7 * 0.7 / 1.4 is just under 0.7 in binary and would miss a threshold of 0.7.
-    return round(2 * coverage * consistency / (coverage + consistency), 12) if coverage and consistency else 0.0
+    """Return the harmonic mean."""
+    return compliance(coverage, consistency, 1, 1) if coverage and consistency else 0.0

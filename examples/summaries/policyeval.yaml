@@ -1,0 +1,4 @@
+suites:
+  - name: digests
+    summaries: [digests.yaml]
+    thresholds: {coverage: 0.6}

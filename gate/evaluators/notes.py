@@ -1,0 +1,134 @@
+"""A note against a framework: readings in, a gap report and findings out."""
+
+from collections.abc import Sequence
+
+from gate.core import note_rating
+from gate.core.assessment import Assessment
+from gate.core.case import Case
+from gate.core.finding import Finding
+from gate.core.framework import Element, PassPolicy
+from gate.core.note_rating import NoteAnswer, Reading
+from gate.core.result import CaseResult, GapItem, GapReport
+from gate.core.suite import NoteStandard
+from gate.core.verdict import NotJudged
+from gate.evaluators.findings import finding, not_judged, quote_of
+from gate.judge import element_rules, elements
+from gate.judge.protocol import Judge
+from gate.judge.remote import RemoteJudge
+
+Readings = Sequence[tuple[Element, Reading | NotJudged]]
+
+
+async def assess(case: Case, standard: NoteStandard, judge: Judge) -> Assessment:
+    framework, policy = standard.framework, standard.pass_policy
+    answer = await _ask(case, standard, judge)
+    readings = [(element, answer.readings[element.id]) for element in framework.elements]
+    judged = [(element, reading) for element, reading in readings if isinstance(reading, Reading)]
+    failed = {element.id for element, reading in judged if note_rating.fails(element, reading, policy)}
+    gaps = [(element, reading) for element, reading in judged if reading.status != "present" or element.id in failed]
+
+    items = [_item(case, element, reading, policy) for element, reading in readings]
+    report = GapReport(
+        framework_id=framework.framework_id,
+        framework_version=framework.version,
+        passed=not failed and len(judged) == len(readings),
+        overall_score=note_rating.overall_score(items),
+        overall_rating=note_rating.rating(readings, policy),
+        items=items,
+        summary=_narrative(answer, readings),
+        stats=note_rating.stats(items),
+        # When masking fails nothing is sent, and so nothing is judged.
+        pii_masked=isinstance(judge, RemoteJudge) and judge.asker.mask_pii and bool(judged),
+        metadata=dict(case.metadata),
+    )
+    result = CaseResult(
+        id=case.id,
+        gap_report=report,
+        scores={} if report.overall_score is None else {"overall_score": report.overall_score},
+        remarks=tuple(
+            f"Split vote on {element.id}: {reading.split} votes found it present."
+            for element, reading in judged
+            if reading.split and reading.status == "present" and element.id not in failed
+        ),
+    )
+    findings = [_gap(case, element, reading, policy) for element, reading in gaps]
+    findings += [not_judged(case, e.id, r.cause, e.description) for e, r in readings if isinstance(r, NotJudged)]
+    return Assessment(case, result, tuple(findings), lambda counted: [f for f in counted if f.rule in failed])
+
+
+async def _ask(case: Case, standard: NoteStandard, judge: Judge) -> NoteAnswer:
+    asked = standard.framework.elements
+    if isinstance(judge, RemoteJudge):
+        return await elements.read_note(judge.asker, case, asked, standard.custom_instruction)
+    return await element_rules.read_note(judge, case, asked, standard.custom_instruction)
+
+
+def _item(case: Case, element: Element, reading: Reading | NotJudged, policy: PassPolicy) -> GapItem:
+    if isinstance(reading, NotJudged):
+        return GapItem(
+            element_id=element.id,
+            status="not_judged",
+            score=None,
+            evidence=None,
+            severity=element.severity,
+            required=element.required,
+            notes=reading.cause,
+        )
+    return GapItem(
+        element_id=element.id,
+        status=reading.status,
+        score=note_rating.reported_score(reading, policy),
+        evidence=quote_of(case, reading.span),
+        severity=element.severity,
+        required=element.required,
+        suggestions=list(_suggestions(element, reading)),
+        notes=_reasoning(reading),
+    )
+
+
+def _gap(case: Case, element: Element, reading: Reading, policy: PassPolicy) -> Finding:
+    return finding(
+        case,
+        "gap",
+        element.id,
+        reading.span,
+        description=element.description,
+        unquoted=reading.unquoted,
+        reasoning=f"{_state(reading, policy)} {_reasoning(reading)}".strip(),
+        suggestions=_suggestions(element, reading),
+        score=reading.merit,
+        severity=note_rating.SEVERITY[element.severity],
+        hard=note_rating.is_blocker(element, reading, policy),
+        split_vote=reading.split,
+    )
+
+
+def _state(reading: Reading, policy: PassPolicy) -> str:
+    if reading.status == "present":
+        return f"Present, but scored {reading.score:g} where {policy.required_pass_threshold:g} is needed."
+    return "Missing." if reading.status == "missing" else "Partial."
+
+
+def _reasoning(reading: Reading) -> str:
+    if reading.unquoted:
+        return f"The judge gave no evidence that is in the note, though it said: {reading.reasoning}"
+    return reading.reasoning
+
+
+def _suggestions(element: Element, reading: Reading) -> tuple[str, ...]:
+    if reading.status == "present":
+        return ()
+    return reading.suggestions or (f"Add to the note: {' '.join(element.description.split())}",)
+
+
+def _narrative(answer: NoteAnswer, readings: Readings) -> str:
+    """The judge wrote before its evidence was checked and its votes counted, so what overruled it is added."""
+    judged = [(element.id, reading) for element, reading in readings if isinstance(reading, Reading)]
+    present = sum(reading.status == "present" for _, reading in judged)
+    afterwards = {
+        "Counted as missing, for want of evidence that is in the note": [id for id, r in judged if r.unquoted],
+        "Decided by a split vote": [f"{id} ({reading.status})" for id, reading in judged if reading.split],
+        "Not judged": [element.id for element, reading in readings if isinstance(reading, NotJudged)],
+    }
+    opening = answer.narrative or f"Found {present} of {len(readings)} elements present."
+    return " ".join([opening, *(f"{what}: {', '.join(ids)}." for what, ids in afterwards.items() if ids)])

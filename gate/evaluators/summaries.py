@@ -1,0 +1,158 @@
+"""A summary against its source: listed claims in, scores and findings out."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from gate.core import summary_metrics
+from gate.core.assessment import Assessment
+from gate.core.case import Case
+from gate.core.finding import Finding
+from gate.core.result import CaseResult, Claim, MetricResult
+from gate.core.sentences import sentences
+from gate.core.suite import SummaryStandard
+from gate.core.summary_metrics import ALIGNED, METRICS, alignment, by_metric
+from gate.core.verdict import NotJudged
+from gate.evaluators.findings import finding, not_judged
+from gate.judge.choice import DEFAULT_MODEL
+from gate.judge.claims import Point, read_summary
+from gate.judge.protocol import Judge
+from gate.judge.remote import RemoteJudge
+from gate.privacy.redaction import redact_slice
+
+CONSISTENCY = "factual_consistency"
+ALIGNMENT = "factual_alignment"
+
+_FAULTS = {
+    "coverage": "Claims left out",
+    "topic_preservation": "Topics left out",
+    "conciseness": "Padding",
+    "redundancy": "Repeated",
+}
+_FAULTS_SHOWN = 5
+
+Answers = Mapping[str, Sequence[Point] | NotJudged]
+
+
+async def assess(case: Case, standard: SummaryStandard, judge: Judge) -> Assessment:
+    metrics = summary_metrics.measured(standard)
+    thresholds = by_metric(standard.thresholds)
+    answers = await _ask(case, metrics, by_metric(standard.instructions), judge)
+    causes = {metric: answer.cause for metric, answer in answers.items() if isinstance(answer, NotJudged)}
+    points = {metric: answer for metric, answer in answers.items() if not isinstance(answer, NotJudged)}
+    results = {metric: _result(case, metric, each, thresholds.get(metric)) for metric, each in points.items()}
+    if ALIGNMENT in metrics and all(part in results for part in ALIGNED):
+        results[ALIGNMENT] = _alignment(results, thresholds.get(ALIGNMENT))
+    elif ALIGNMENT in metrics:
+        causes[ALIGNMENT] = next(causes[part] for part in ALIGNED if part in causes)
+
+    claims = points.get(CONSISTENCY, ())
+    findings = [_unsupported(case, claim, hard=CONSISTENCY not in thresholds) for claim in claims if not claim.holds]
+    # The unsupported claims are the findings of their metric.
+    short = [each for each in results.values() if each.metric != CONSISTENCY and _misses(each.score, each.threshold)]
+    findings += [_shortfall(case, each, points.get(each.metric, ())) for each in short]
+    findings += [not_judged(case, metric, causes[metric], METRICS[metric]) for metric in metrics if metric in causes]
+    shown = [
+        results.get(metric) or MetricResult(metric, None, thresholds.get(metric), reasoning=causes[metric])
+        for metric in METRICS
+        if metric in results or metric in causes
+    ]
+    result = CaseResult(
+        id=case.id,
+        summary_metrics=tuple(shown),
+        scores={each.metric: each.score for each in shown if each.score is not None},
+        remarks=_outvoted(points),
+    )
+    return Assessment(case, result, tuple(findings), partial(_failing, result.scores, len(claims), thresholds))
+
+
+async def _ask(case: Case, metrics: Sequence[str], instructions: Mapping[str, str], judge: Judge) -> Answers:
+    parts = summary_metrics.parts_of(metrics)
+    if not isinstance(judge, RemoteJudge):
+        cause = (
+            "The embedded judge cannot list a summary's claims. Name a chat model, "
+            f"such as --model {DEFAULT_MODEL} or --model ollama_chat/llama3.1."
+        )
+    elif not sentences(case.output):
+        cause = "The summary has no words. Record it again, or remove the case."
+    elif not sentences(case.context or ""):
+        cause = "The source has no words. Put the text that was summarised in full_text."
+    else:
+        both = instructions.get(ALIGNMENT) if ALIGNMENT in metrics else None
+        guidance = {part: (instructions.get(part), both if part in ALIGNED else None) for part in parts}
+        return await read_summary(judge.asker, case, {part: [*filter(None, each)] for part, each in guidance.items()})
+    return dict.fromkeys(parts, NotJudged(cause))
+
+
+def _result(case: Case, metric: str, points: Sequence[Point], threshold: float | None) -> MetricResult:
+    if points and (grade := points[0].grade) is not None:
+        reasoning = f"Graded {grade:g} of {summary_metrics.TOP_GRADE}. {points[0].reasoning}"
+        return MetricResult(metric, summary_metrics.from_grade(grade), threshold, reasoning=reasoning)
+    claims = [Claim(point.text, point.holds, point.reasoning) for point in points]
+    if metric == "redundancy":
+        start, end = sentences(case.output)[0]
+        claims.insert(0, Claim(redact_slice(case.output, start, end), True, "It is the first sentence."))
+    score = summary_metrics.share_of_words(claims) if metric == "conciseness" else summary_metrics.share(claims)
+    return MetricResult(metric, score, threshold, tuple(claims))
+
+
+def _alignment(results: Mapping[str, MetricResult], threshold: float | None) -> MetricResult:
+    coverage, consistency = (results[part].score or 0.0 for part in ALIGNED)
+    reasoning = f"The harmonic mean of coverage {coverage:.2f} and factual consistency {consistency:.2f}."
+    return MetricResult(ALIGNMENT, alignment(coverage, consistency), threshold, reasoning=reasoning)
+
+
+def _misses(score: float | None, threshold: float | None) -> bool:
+    return score is not None and threshold is not None and score < threshold
+
+
+def _unsupported(case: Case, claim: Point, *, hard: bool) -> Finding:
+    return finding(
+        case,
+        "unsupported_claim",
+        CONSISTENCY,
+        claim.span,
+        description=claim.text,
+        reasoning=claim.reasoning,
+        score=0.0,
+        hard=hard,
+        split_vote=claim.split,
+    )
+
+
+def _shortfall(case: Case, result: MetricResult, points: Sequence[Point]) -> Finding:
+    faults = [point for point in points if not point.holds]
+    why = result.reasoning
+    if result.metric in _FAULTS:
+        listed = "; ".join(f'"{point.text}"' for point in faults[:_FAULTS_SHOWN])
+        more = f"; and {len(faults) - _FAULTS_SHOWN} more" if len(faults) > _FAULTS_SHOWN else ""
+        why = f"{_FAULTS[result.metric]} ({len(faults)} of {len(result.claims)}): {listed}{more}."
+    return finding(
+        case,
+        "violation",
+        result.metric,
+        next((point.span for point in faults), None),
+        description=METRICS[result.metric],
+        reasoning=f"Scored {result.score:.3g} where {result.threshold:g} is needed. {why}",
+        score=result.score,
+        split_vote=next((point.split for point in faults if point.split), None),
+    )
+
+
+def _failing(
+    scores: Mapping[str, float], claims: int, thresholds: Mapping[str, float], counted: Sequence[Finding]
+) -> list[Finding]:
+    """A claim that is excused counts as supported."""
+    unsupported = [each for each in counted if each.kind == "unsupported_claim"]
+    rescored = dict(scores)
+    if CONSISTENCY in scores:
+        rescored[CONSISTENCY] = (claims - len(unsupported)) / claims
+    if ALIGNMENT in scores:
+        rescored[ALIGNMENT] = alignment(*(rescored[part] for part in ALIGNED))
+    missed = {metric for metric, score in rescored.items() if _misses(score, thresholds.get(metric))}
+    return [each for each in counted if each.kind != "not_judged" and (each.hard or each.rule in missed)]
+
+
+def _outvoted(points: Mapping[str, Sequence[Point]]) -> tuple[str, ...]:
+    """An objection that lost the vote leaves no finding, so the case carries a remark."""
+    splits = ((metric, point.split) for metric, each in points.items() for point in each if point.holds and point.split)
+    return tuple(f"Split vote on {metric}: {split} votes found no fault." for metric, split in dict.fromkeys(splits))

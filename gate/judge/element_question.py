@@ -1,0 +1,106 @@
+"""One request about a note: its prompt, its schema, and what counts as an answer to it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
+
+from gate.core.case import Span
+from gate.core.fields import Strict
+from gate.core.framework import Element
+from gate.core.note_rating import Presence, Reading
+from gate.judge.prompt import block, obj, render
+from gate.judge.reply import read_object, validated
+from gate.judge.view import View
+from gate.llm.model import Request, UnusableReplyError
+
+TEMPLATE = "elements.j2"
+
+# Anthropic refuses any other property name in a schema.
+_PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+#: Any note has an "a" or a "the" in it. Evidence holds more: two words, a long one, or one that is not lower case.
+_SUBSTANCE = re.compile(r"\w\W+\w|\w{5}|[^\Wa-z]{2}")
+_TOKENS_AN_ELEMENT = 150
+_TOKENS_FOR_NARRATIVE = 120
+_MOST_SUGGESTIONS = 3
+_STRING = {"type": "string"}
+_READING = obj(
+    reasoning=_STRING,
+    evidence=_STRING,
+    status={"type": "string", "enum": list(get_args(Presence))},
+    score={"type": "number"},
+    suggestions={"type": "array", "items": _STRING},
+)
+
+
+class _Said(Strict, extra="ignore"):
+    reasoning: str
+    evidence: str | None = None
+    status: Presence
+    score: Annotated[float, Field(ge=0, le=1, strict=True)]
+    suggestions: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class NoteReply:
+    """Its prose is the judge's, not yet redacted."""
+
+    readings: dict[str, Reading]
+    narrative: str
+
+
+class ElementQuestion:
+    def __init__(self, view: View, elements: Sequence[Element], instruction: str | None) -> None:
+        self._view = view
+        self._instruction = instruction
+        plain = all(_PLAIN_KEY.fullmatch(element.id) for element in elements)
+        self._elements = {each.id if plain else f"element_{number}": each for number, each in enumerate(elements, 1)}
+
+    def request(self) -> Request:
+        system = render(
+            TEMPLATE,
+            elements=[self._worded(key, element) for key, element in self._elements.items()],
+            instruction=self._instruction and self._view.mask(self._instruction),
+        )
+        return Request(
+            system,
+            (("user", block("note", self._view.case.output)),),
+            obj(elements=obj(**dict.fromkeys(self._elements, _READING)), summary=_STRING),
+            expected_tokens=_TOKENS_AN_ELEMENT * len(self._elements) + _TOKENS_FOR_NARRATIVE,
+        )
+
+    def _worded(self, key: str, element: Element) -> dict[str, Any]:
+        # A firm's examples tend to come from real notes, so they are masked like one.
+        mask = self._view.mask
+        aids = {
+            "Guidance": [element.guidance] if element.guidance else [],
+            "Needed": element.discriminating_criteria.required_specificity,
+            "From other notes, enough": element.enough,
+            "From other notes, not enough": element.not_enough,
+        }
+        masked = [(label, [mask(text) for text in texts]) for label, texts in aids.items()]
+        return {"key": key, "description": mask(element.description), "aids": masked}
+
+    def read(self, text: str) -> NoteReply:
+        reply = read_object(text, "elements", self._view.case.output)
+        readings = {}
+        for key, element in self._elements.items():
+            if not isinstance(reply["elements"], dict) or key not in reply["elements"]:
+                raise UnusableReplyError(f"The reply has no status for {key}.")
+            readings[element.id] = self._reading(validated(_Said, reply["elements"][key]))
+        if not isinstance(reply.get("summary"), str):
+            raise UnusableReplyError("The reply has no summary.")
+        return NoteReply(readings, reply["summary"])
+
+    def _reading(self, said: _Said) -> Reading:
+        suggestions = tuple(filter(str.strip, said.suggestions or ()))[:_MOST_SUGGESTIONS]
+        if said.status == "missing":
+            return Reading("missing", said.score, said.reasoning, suggestions=suggestions)
+        if not (span := self._evidence(said.evidence or "")):
+            return Reading("missing", 0.0, said.reasoning, suggestions=suggestions, unquoted=True)
+        return Reading(said.status, said.score, said.reasoning, span, suggestions if said.status == "partial" else ())
+
+    def _evidence(self, quote: str) -> Span | None:
+        return self._view.locate(quote) if _SUBSTANCE.search(quote) else None
