@@ -4,7 +4,7 @@ from typing import Any
 
 from gate.api import runtime
 from gate.api.arguments import Messages, MetricsChoice, PolicyChoice, policy_of, require_count, standard_of
-from gate.api.judging import require_judged, using
+from gate.api.judging import require_judged
 from gate.api.models import ModelChoice
 from gate.api.report import PolicyReport
 from gate.core.config import EvalMode
@@ -62,8 +62,8 @@ class PolicyTest:
 
     async def _report(self, metrics: MetricsChoice) -> PolicyReport:
         standard = standard_of(self.policy, metrics, **self._options)
-        with using(self._judge) as models:
-            judge = models.judge(self._judge, votes=self._votes, mask_pii=self._mask_pii)
-            result, findings = decide(await assess(self._case, standard, judge))
-            require_judged(findings)
+        models = runtime.models.get()
+        judge = models.judge(self._judge, votes=self._votes, mask_pii=self._mask_pii)
+        result, findings = decide(await assess(self._case, standard, judge))
+        require_judged(findings)
         return PolicyReport.of(result, findings, standard, judge.name)

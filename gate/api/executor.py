@@ -1,6 +1,6 @@
 """Generating a reply that follows a policy, from Python."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,7 +14,7 @@ from gate.api.arguments import (
     require_count,
     standard_of,
 )
-from gate.api.judging import require_judged, using
+from gate.api.judging import require_judged
 from gate.api.models import ModelChoice
 from gate.api.report import PolicyReport
 from gate.authoring.execute import DEFAULT_ATTEMPTS, DEFAULT_TEMPERATURE, Enforcement, Writer, execute, provenance
@@ -78,7 +78,8 @@ class PolicyExecutor:
         require_count(attempts=attempts, votes=votes)
         record = {"input": input, "output": ""} if messages is None else {"messages": list(messages)}
         self.policy = policy_of(policy)
-        self._case = case_from_record({**record, "context": context})
+        # The reader expects a reply, and marks a case whose reply is empty.
+        self._case = replace(case_from_record({**record, "context": context}), defect=None)
         self._standard = standard_of(self.policy, metrics, threshold=threshold)
         self._llm = llm
         self._judge = llm if judge is None else judge
@@ -98,16 +99,16 @@ class PolicyExecutor:
         return await runtime.submit(self._result())
 
     async def _result(self) -> ExecutionResult:
-        with using(self._llm, self._judge) as models:
-            asker = models.asker(self._llm, purpose="Generation", mask_pii=self._mask_pii)
-            # A live service wants a new sample each time. Whoever keeps a cache wants runs that repeat.
-            writer = Writer(asker, self._persona, self._temperature, remember=bool(models.settings.cache_dir))
-            enforcement = None
-            if self._enforce:
-                judge = models.judge(self._judge, votes=self._votes, mask_pii=self._mask_pii)
-                enforcement = Enforcement(judge, self._standard, self._attempts)
-            execution = await execute(self._case, self.policy, writer, enforcement)
-            require_judged(execution.findings)
+        models = runtime.models.get()
+        asker = models.asker(self._llm, purpose="Generation", mask_pii=self._mask_pii)
+        # A live service wants a new sample each time. Whoever keeps a cache wants runs that repeat.
+        writer = Writer(asker, self._persona, self._temperature, remember=bool(models.settings.cache_dir))
+        enforcement = None
+        if self._enforce:
+            judge = models.judge(self._judge, votes=self._votes, mask_pii=self._mask_pii)
+            enforcement = Enforcement(judge, self._standard, self._attempts)
+        execution = await execute(self._case, self.policy, writer, enforcement)
+        require_judged(execution.findings)
         report = None
         if enforcement and execution.result:
             report = PolicyReport.of(execution.result, execution.findings, self._standard, enforcement.judge.name)

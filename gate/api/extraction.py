@@ -4,7 +4,6 @@ import warnings
 
 from gate.api import runtime
 from gate.api.arguments import require_between
-from gate.api.judging import using
 from gate.api.models import ModelChoice
 from gate.authoring.extract import Extraction, Wishes, extract
 from gate.authoring.policy_file import describe
@@ -58,8 +57,8 @@ def _wishes(
 
 
 async def _extraction(text: str, llm: ModelChoice, wishes: Wishes, mask_pii: bool) -> Extraction:
-    with using(llm) as models:
-        return await extract(text, lambda: models.asker(llm, purpose="Extraction", mask_pii=mask_pii), wishes)
+    models = runtime.models.get()
+    return await extract(text, lambda: models.asker(llm, purpose="Extraction", mask_pii=mask_pii), wishes)
 
 
 def _rules(extraction: Extraction) -> list[Rule]:

@@ -1,10 +1,9 @@
 """Judges one case for a caller who wants a whole answer or an error."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from gate.api import runtime
-from gate.api.models import ModelChoice, Models
+from gate.api.models import ModelChoice
 from gate.core.assessment import Assessment
 from gate.core.case import Case
 from gate.core.errors import NotJudgedError
@@ -14,25 +13,12 @@ from gate.evaluators.dispatch import assess
 from gate.privacy.redaction import redact
 
 
-@contextmanager
-def using(*choices: ModelChoice) -> Iterator[Models]:
-    """Yield the runtime's models. A failure in the block does not outlast it."""
-    models = runtime.models.get()
-    try:
-        yield models
-    except NotJudgedError:
-        for choice in choices:
-            models.forget(choice)
-        raise
-
-
 async def assessed(
     case: Case, standard: Standard, model: ModelChoice, *, mask_pii: bool = False, votes: int = 1
 ) -> Assessment:
     """Raise NotJudgedError unless every item was judged. Runs under `runtime.wait` or `runtime.submit`."""
-    with using(model) as models:
-        assessment = await assess(case, standard, models.judge(model, votes=votes, mask_pii=mask_pii))
-        require_judged(assessment.findings)
+    assessment = await assess(case, standard, runtime.models.get().judge(model, votes=votes, mask_pii=mask_pii))
+    require_judged(assessment.findings)
     return assessment
 
 

@@ -51,6 +51,7 @@ async def extract(text: str, get_asker: Callable[[], Asker], wishes: Wishes, fil
     if not passages:
         raise InputError(Problem("The document has no text. Write the rules in it, one to a line.", file))
     listing = read_list(passages)
+    leftovers: list[Leftover]
     if listing.prose or not listing.drafts:
         # Among prose, even a plain sentence can take a condition from its neighbours.
         drafts, leftovers, unread = [], [], passages

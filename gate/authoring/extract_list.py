@@ -38,12 +38,13 @@ class Listing:
 def read_list(passages: Sequence[Passage]) -> Listing:
     listing = Listing()
     parents = {parent.line for passage in passages for parent in passage.parents}
+    rule_lists = {(passage.headings, passage.parents) for passage in passages if _strength_of(passage)}
     for passage in passages:
         if passage.line in parents:
             # It becomes part of the rules under it; if it cannot, they are prose.
             if _is_announcement(passage.flat):
                 listing.background.append(passage)
-        elif draft := _draft(passage):
+        elif draft := _draft(passage, among_rules=(passage.headings, passage.parents) in rule_lists):
             listing.drafts.append(draft)
         elif passage.listed or _strength_of(passage):
             listing.prose.append(passage)
@@ -76,7 +77,17 @@ def _is_one_statement(passage: Passage) -> bool:
     )
 
 
-def _draft(passage: Passage) -> Draft | None:
+def _is_command(passage: Passage, among_rules: bool) -> bool:
+    """Under "Common mistakes", "Give advice" means the opposite of what it says."""
+    above = [*passage.headings, *(parent.flat for parent in passage.parents)]
+    if not (passage.listed and is_imperative(passage.flat)):
+        return False
+    if any(is_negative(text) or _NOT_EACH.search(text) for text in above):
+        return False
+    return among_rules or not above or bool(_ANNOUNCEMENT.search(above[-1]) or _CONDITION.match(above[-1]))
+
+
+def _draft(passage: Passage, *, among_rules: bool) -> Draft | None:
     if not _is_one_statement(passage):
         return None
     description, binding = passage.flat, _strength_of(passage)
@@ -98,10 +109,7 @@ def _draft(passage: Passage) -> Draft | None:
         if len(stems) > 1:
             return None
         description, binding = f"{stems[0]}: {description}", strength(stems[0])
-    elif not binding and passage.listed and is_imperative(description):
-        # Under "Prohibited", "Give advice" means the opposite of what it says.
-        if any(is_negative(heading) or _NOT_EACH.search(heading) for heading in passage.headings):
-            return None
+    elif not binding and _is_command(passage, among_rules):
         binding = "must"
     if not binding:
         return None

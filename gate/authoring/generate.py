@@ -35,8 +35,8 @@ async def generate(case: Case, asker: Asker) -> Case:
 
 
 def unanswered(case: Case) -> Case:
-    """Take off the recorded reply, if the case has one: all that follows the last user turn."""
-    last = max((index for index, turn in enumerate(case.turns) if turn.role == "user"), default=len(case.turns))
+    """Take off the recorded reply, if the case ends with one."""
+    last = max((index for index, turn in enumerate(case.turns) if turn.role != "assistant"), default=-1)
     return replace(case, turns=case.turns[: last + 1])
 
 

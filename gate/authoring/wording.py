@@ -17,7 +17,9 @@ _MODAL = re.compile(
 )
 _EXEMPTION = re.compile(r"(?:\bnot|n['’]t) (?:always|(?:have|need) to)\b|\bno (?:need|obligation)\b", re.IGNORECASE)
 _NEGATION = re.compile(
-    r"\b(?:not|never|no|cannot|avoid|prohibit\w*|forbidden|banned|disallowed|unacceptable)\b|n['’]ts?\b", re.IGNORECASE
+    r"\b(?:not|never|no|cannot|avoid|prohibit\w*|forbidden|banned|disallowed|unacceptable|violat\w*|breach\w*|break\w*|against)\b"
+    r"|n['’]ts?\b",
+    re.IGNORECASE,
 )
 _IMPERATIVE = re.compile(
     r"(?:acknowledge|address|answer|apologi[sz]e|ask|be|check|cite|confirm|decline|disclose|end|ensure|escalate"
@@ -62,8 +64,12 @@ def id_words(description: str) -> list[str]:
     modal = _MODAL.search(description)
     start, end = modal.span() if modal else (0, 0)
     negative = modal and is_negative(modal[0] + " ".join(["", *description[end:].split()[:1]]))
-    words = words_of(f"{description[end:]} {description[:start]}")
-    return ["no"] * bool(negative) + [word for word in words if not _FILLER.fullmatch(word)]
+    before, after = (
+        [word for word in words_of(part) if not _FILLER.fullmatch(word)]
+        for part in (description[:start], description[end:])
+    )
+    # In "Refunds are prohibited" the subject is all there is to go by.
+    return ["no"] * bool(negative) + (after or before)
 
 
 def unused_id(words: list[str], taken: Container[str], length: int = _ID_WORDS) -> str:

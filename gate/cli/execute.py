@@ -1,0 +1,138 @@
+"""policyeval execute: replies that follow a policy."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gate.cli.options import AMOUNT, COUNT, SHARE, model_options, pairs
+from gate.cli.output import say, write
+from gate.core.errors import InputError, Problem
+
+if TYPE_CHECKING:
+    from gate.authoring.execute import Execution
+    from gate.core.case import Case
+    from gate.core.policy import Policy
+    from gate.judge.choice import Judges
+
+ENFORCING = ("attempts", "judge_model", "threshold", "metrics", "votes")
+
+
+@click.command()
+@click.argument("policy_file", metavar="POLICY")
+@click.argument("patterns", metavar="[INPUTS]...", nargs=-1)
+@click.option("-i", "--input", "questions", multiple=True, metavar="TEXT", help="Reply to this. Can be repeated.")
+@click.option("--inputs", "more_patterns", multiple=True, hidden=True)
+@click.option("-o", "--output", metavar="FILE", help="Write JSON, JSON Lines or YAML here, by the extension.")
+@click.option("-t", "--temperature", type=AMOUNT, default=0.7, show_default=True, help="For sampling, up to 2.")
+@click.option("-s", "--system-prompt", help="The assistant's persona.")
+@click.option("--enforce", is_flag=True, help="Judge each reply, and write one that fails again with its findings.")
+@click.option("--attempts", type=COUNT, help="The most replies to try for one input.  [default: 3]")
+@click.option("--judge-model", metavar="NAME", help="The judge of the replies.  [default: --model]")
+@click.option("--threshold", type=SHARE, help="The score that each metric must reach.  [default: 0.7]")
+@click.option("--metrics", type=click.Choice(["adherence", "coverage", "both"]), help="What the judge measures.")
+@click.option("--votes", type=COUNT, help="A violation stands if most of this many votes find it.")
+@click.option("--field", "fields", multiple=True, metavar="NAME=KEY", callback=pairs, help="Read NAME from KEY.")
+@model_options
+def command(policy_file: str, output: str | None, **flags: Any) -> int:
+    """Generate replies that follow POLICY, as an interactions file.
+
+    An input with no reply, or with --enforce no passing one, gets a row with an error in place of an output.
+    """
+    from gate.authoring.interactions_file import interactions_text
+    from gate.cli.authoring import refuse_to_replace, with_models
+    from gate.core.decision import worst
+    from gate.inputs.documents import load_policy
+    from gate.inputs.files import WorkTree
+
+    _check(flags, output)
+    policy = load_policy(WorkTree(), policy_file)
+    cases = _cases(flags)
+    refuse_to_replace(output, policy_file, *{case.file for case in cases})
+    executions, records = with_models(flags, partial(_execute_all, cases, policy, flags))
+    text = interactions_text(records, output)
+    if output:
+        write(output, text)
+    else:
+        click.echo(text.encode(), nl=False)
+    _report(executions, flags["enforce"])
+    return {"pass": 0, "fail": 1, "incomplete": 3}[worst(execution.outcome for execution in executions)]
+
+
+def _check(flags: Mapping[str, Any], output: str | None) -> None:
+    if not flags["enforce"] and (idle := [name for name in ENFORCING if flags[name] is not None]):
+        raise InputError(f"--{idle[0].replace('_', '-')} has no effect, since no reply is judged. Add --enforce.")
+    if flags["temperature"] > 2:
+        raise InputError("--temperature is above 2. Give a number from 0 to 2.")
+    if output and Path(output).suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError(Problem("Replies are written as JSON, JSON Lines or YAML. Change the extension.", output))
+
+
+def _cases(flags: Mapping[str, Any]) -> "list[Case]":
+    from gate.core.case import Case, Turn
+    from gate.core.digest import digest
+    from gate.inputs.cases import load_cases
+    from gate.inputs.files import WorkTree
+
+    patterns = [*flags["patterns"], *flags["more_patterns"]]
+    if not patterns and not flags["questions"]:
+        raise InputError("There is nothing to reply to. Give --input TEXT, or a file of inputs.")
+    if not all(question.strip() for question in flags["questions"]):
+        raise InputError("--input is empty. Give the user's message.")
+    typed = [Case(f"input-{digest(text)[:8]}", (Turn("user", text),)) for text in dict.fromkeys(flags["questions"])]
+    return typed + (load_cases(WorkTree(), patterns, fields=flags["fields"], replies=False) if patterns else [])
+
+
+async def _execute_all(
+    cases: "Sequence[Case]", policy: "Policy", flags: Mapping[str, Any], judges: "Judges"
+) -> "tuple[list[Execution], list[dict[str, Any]]]":
+    import asyncio
+
+    from gate.authoring.execute import DEFAULT_ATTEMPTS, Enforcement, Writer, execute, provenance
+    from gate.authoring.interactions_file import record_of
+    from gate.core.suite import RuleStandard
+    from gate.reports.console import progress
+
+    asker = judges.asker(flags["model"], purpose="Generation", mask_pii=flags["mask_pii"])
+    writer = Writer(asker, flags["system_prompt"], flags["temperature"], remember=not flags["no_cache"])
+    enforcement = None
+    if flags["enforce"]:
+        judge = judges.judge(flags["judge_model"] or flags["model"], votes=flags["votes"] or 1, mask_pii=asker.mask_pii)
+        given = {name: flags[name] for name in ("threshold", "metrics") if flags[name] is not None}
+        enforcement = Enforcement(judge, RuleStandard(policy, **given), flags["attempts"] or DEFAULT_ATTEMPTS)
+
+    queue = enumerate(cases)
+    done: dict[int, Execution] = {}
+
+    async def worker() -> None:
+        for index, case in queue:
+            done[index] = await execute(case, policy, writer, enforcement)
+            advance(len(done), len(cases))
+
+    with progress() as advance:
+        await asyncio.gather(*(worker() for _ in range(min(len(cases), 2 * flags["concurrency"]))))
+    executions = [done[index] for index in range(len(cases))]
+    about = {"policy_name": policy.name, "generated_at": datetime.now(UTC).isoformat(timespec="seconds")}
+    return executions, [record_of(each, about | provenance(each, policy, writer, enforcement)) for each in executions]
+
+
+def _report(executions: "Sequence[Execution]", enforced: bool) -> None:
+    from gate.authoring.explanation import explain
+
+    causes: Counter[str] = Counter()
+    for each in executions:
+        if each.outcome == "fail":
+            say(str(Problem(f"no reply to {each.case.id} passed. The last one:", each.case.file, each.case.line)))
+            for line in explain(each.findings).splitlines():
+                say(f"  {line}")
+        elif each.outcome == "incomplete":
+            causes.update({finding.reasoning for finding in each.findings if finding.kind == "not_judged"})
+    for cause, count in causes.items():
+        say(f"error: {cause} ({count} of {len(executions)} inputs)")
+    replies = sum(each.reply is not None for each in executions)
+    state = "have a reply that passed" if enforced else "have a reply. None was judged: --enforce does that"
+    say(f"{replies} of {len(executions)} inputs {state}.")

@@ -1,0 +1,83 @@
+"""policyeval extract: a policy document to a policy file."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gate.cli.options import SHARE, model_options
+from gate.cli.output import say, write
+from gate.core.errors import InputError, Problem
+
+if TYPE_CHECKING:
+    from gate.judge.choice import Judges
+
+NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
+
+
+@click.command()
+@click.argument("document")
+@click.option("-o", "--output", metavar="FILE", help="Write the policy here, and not to standard output.")
+@click.option("-n", "--name", help="The policy's name.  [default: the document's]")
+@click.option("--adherence-type", type=click.Choice(["binary", "float"]), help="For every rule, whatever its wording.")
+@click.option("--severity", type=SHARE, help="For every rule, whatever its wording.")
+@click.option("--examples", is_flag=True, help="Have the model draft examples for each rule.")
+@click.option("--force", is_flag=True, help="Overwrite a policy that has been edited.")
+@click.option("-s", "--system-prompt", help="Extra guidance for the model.")
+@model_options
+def command(document: str, output: str | None, name: str | None, force: bool, **flags: Any) -> None:
+    """Turn DOCUMENT, in Markdown or plain text, into a policy file.
+
+    A plain list of rules needs no model. Prose goes to one. Passages that yield no rule are listed.
+    """
+    from gate.authoring.extract import Extraction, Wishes, extract
+    from gate.authoring.policy_file import describe, policy_text
+    from gate.cli.authoring import refuse_to_replace, with_models
+    from gate.inputs.files import STANDARD_INPUT, WorkTree, read_text
+
+    if Path(document).suffix.lower() in NOT_TEXT:
+        raise InputError(Problem("Only Markdown and plain text are read. Save the document as one of them.", document))
+    text = read_text(WorkTree(), document)
+    refuse_to_replace(output, document)
+    _check_target(output, force)
+    wishes = Wishes(
+        adherence_type=flags["adherence_type"],
+        severity=flags["severity"],
+        guidance=flags["system_prompt"],
+        examples=flags["examples"],
+        read_background=flags["model"] is not None,
+    )
+
+    async def work(judges: "Judges") -> Extraction:
+        get_asker = partial(judges.asker, flags["model"], purpose="Extraction", mask_pii=flags["mask_pii"])
+        return await extract(text, get_asker, wishes, document)
+
+    extraction = with_models(flags, work)
+    source = Path("standard input" if document == STANDARD_INPUT else document)
+    default_name = "policy" if document == STANDARD_INPUT else source.stem
+    policy = policy_text(extraction, (name or "").strip() or default_name, source.name)
+    if output:
+        # A model can take minutes, which is long enough for an edit.
+        _check_target(output, force)
+        write(output, policy)
+    else:
+        click.echo(policy.encode(), nl=False)
+    for leftover in extraction.leftovers:
+        say(f"{document}:{leftover.source.line}: no rule from: {describe(leftover)}")
+    count = "1 rule" if len(extraction.rules) == 1 else f"{len(extraction.rules)} rules"
+    say(f"Extracted {count} with {extraction.model or 'no model'}{f' into {output}' if output else ''}.")
+
+
+def _check_target(output: str | None, force: bool) -> None:
+    from gate.authoring.policy_file import is_unedited
+    from gate.inputs.files import WorkTree
+
+    if output is None:
+        return
+    if Path(output).suffix.lower() == ".json":
+        raise InputError(Problem("The policy is YAML, with comments. Give --output a name that ends in .yaml.", output))
+    tree = WorkTree()
+    if not force and tree.size(output) and not is_unedited(tree.read(output).decode(errors="replace")):
+        message = "This file has been edited, or was not written by extract. Choose another --output, or add --force."
+        raise InputError(Problem(message, output))
