@@ -10,7 +10,8 @@ from gate.core.errors import NotJudgedError
 class Brake:
     def __init__(self) -> None:
         self.cause: str | None = None
-        self._guarded: set[asyncio.Timeout] = set()
+        # In order of arrival, which is the order in which asyncio's queues let go of waiters cheaply.
+        self._guarded: dict[asyncio.Timeout, None] = {}
 
     def pull(self, cause: str) -> None:
         """The first cause stands."""
@@ -26,11 +27,11 @@ class Brake:
             raise NotJudgedError(self.cause)
         try:
             async with asyncio.timeout(None) as timeout:
-                self._guarded.add(timeout)
+                self._guarded[timeout] = None
                 try:
                     yield
                 finally:
-                    self._guarded.remove(timeout)
+                    del self._guarded[timeout]
         except TimeoutError:
             if timeout.expired():
                 raise NotJudgedError(self.cause) from None

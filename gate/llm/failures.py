@@ -11,8 +11,6 @@ class PassingError(NotJudgedError):
     """The same request may succeed later."""
 
     attempts = 5
-    #: Fewer calls at once would help.
-    congestion = False
 
     def __init__(self, cause: str, retry_after: float | None = None) -> None:
         super().__init__(cause)
@@ -22,12 +20,10 @@ class PassingError(NotJudgedError):
 class RateLimitError(PassingError):
     # The waits add up to more than the minute over which providers count.
     attempts = 8
-    congestion = True
 
 
 class NoAnswerError(PassingError):
     attempts = 2
-    congestion = True
 
 
 class RejectedError(NotJudgedError):

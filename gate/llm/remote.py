@@ -11,6 +11,7 @@ from gate.llm.model import Request
 from gate.llm.profile import Profile, estimated_tokens, look_up
 from gate.llm.retry import Retrier
 from gate.llm.session import Session
+from gate.llm.throttle import Throttle
 from gate.llm.urls import keep_password, public_part
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class RemoteModel:
         self._max_tokens = max_tokens
         self._timeout = _timeout()
         self.identity = _identity(self.name, self._base_url)
-        self._retrier = Retrier(session.throttle, session.clock)
+        self._retrier = Retrier(session.slots, Throttle(session.concurrency, session.clock), session.clock)
         self._profile: Profile | None = None
         self._caller: Caller | None = None
         self._connecting = asyncio.Lock()

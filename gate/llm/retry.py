@@ -1,15 +1,13 @@
 """The one layer that tries again, and that decides when a model is to be given up."""
 
 import asyncio
-import random
-import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from gate.llm.brake import Brake
-from gate.llm.failures import FatalError, PassingError, RateLimitError
+from gate.llm.clock import Clock
+from gate.llm.failures import FatalError, NoAnswerError, PassingError, RateLimitError
 from gate.llm.throttle import Throttle
 
 FIRST_WAIT = 0.5
@@ -17,7 +15,7 @@ LONGEST_WAIT = 30.0
 #: A wait is lengthened by up to this share, so that calls that failed together do not return together.
 JITTER = 0.25
 #: The most tries that a call gets at a rate limit that lets others through.
-MOST_TURNS = 50
+MOST_TRIES = 50
 #: Fewer calls than this, failing in a row, may be the fault of their cases.
 OUTAGE_CALLS = 8
 #: How long a model that has answered before may be down.
@@ -26,19 +24,12 @@ OUTAGE_SECONDS = 60.0
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Clock:
-    now: Callable[[], float] = time.monotonic
-    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
-    #: From 0 to 1.
-    chance: Callable[[], float] = random.random
-
-
 class Retrier:
     """For one model. A call keeps its slot while it waits, so a failing provider is not fed fresh calls meanwhile."""
 
-    def __init__(self, throttle: Throttle, clock: Clock) -> None:
+    def __init__(self, slots: asyncio.Semaphore, throttle: Throttle, clock: Clock) -> None:
         self.brake = Brake()
+        self._slots = slots
         self._throttle = throttle
         self._clock = clock
         self._successes = 0
@@ -57,10 +48,7 @@ class Retrier:
         return await self._round(attempt)
 
     async def _round(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        async with AsyncExitStack() as stack:
-            # The brake ends waiting only. A request that is out is paid for, so its answer is worth having.
-            async with self.brake.guard():
-                await stack.enter_async_context(self._throttle.slot())
+        async with self._waiting_for(self._slots):
             try:
                 return await self._attempts(attempt)
             except FatalError as error:
@@ -73,38 +61,51 @@ class Retrier:
                 raise
 
     async def _attempts(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        failures = turns = 0
+        failures = tries = 0
         while True:
-            generation, successes = self._throttle.generation, self._successes
+            successes = self._successes
             try:
-                result = await attempt()
+                return await self._once(attempt)
             except PassingError as error:
-                self._failing.add(attempt)
                 failures += 1
-                turns += 1
-                if error.congestion:
-                    self._throttle.shrink(generation)
-                if failures >= error.attempts or turns >= MOST_TURNS:
+                tries += 1
+                if failures >= error.attempts or tries >= MOST_TRIES:
                     raise
                 async with self.brake.guard():
                     await self._clock.sleep(self._wait(error, failures))
                 if isinstance(error, RateLimitError) and self._successes > successes:
                     failures = 0
-            else:
-                self._succeeded()
-                return result
+
+    async def _once(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        async with self._waiting_for(self._throttle.turn()) as number:
+            try:
+                result = await attempt()
+            except PassingError as error:
+                self._failing.add(attempt)
+                if isinstance(error, RateLimitError):
+                    self._throttle.rate_limited(number)
+                elif isinstance(error, NoAnswerError):
+                    self._throttle.timed_out(number)
+                raise
+            self._throttle.succeeded()
+        self._successes += 1
+        self._last_success = self._clock.now()
+        self._failing.clear()
+        self._given_up = 0
+        return result
+
+    @asynccontextmanager
+    async def _waiting_for(self, permit: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+        """The brake ends the wait, but not the block: a request that is out is paid for, and worth having."""
+        async with AsyncExitStack() as stack:
+            async with self.brake.guard():
+                granted = await stack.enter_async_context(permit)
+            yield granted
 
     def _wait(self, error: PassingError, failures: int) -> float:
         backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (failures - 1))
         wait = backoff if error.retry_after is None else error.retry_after
         return wait + min(wait, backoff) * JITTER * self._clock.chance()
-
-    def _succeeded(self) -> None:
-        self._successes += 1
-        self._last_success = self._clock.now()
-        self._failing.clear()
-        self._given_up = 0
-        self._throttle.grow()
 
     def _is_down(self) -> bool:
         """More calls than run at once must have failed, so that one batch of bad cases cannot look like an outage."""

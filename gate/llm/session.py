@@ -1,5 +1,6 @@
 """What the models of one run share: the limits, the connections, the bill and the notices."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from gate.core.errors import InputError
@@ -7,8 +8,7 @@ from gate.core.result import Usage
 from gate.llm import library
 from gate.llm.brake import Brake
 from gate.llm.budget import Budget
-from gate.llm.retry import Clock
-from gate.llm.throttle import Throttle
+from gate.llm.clock import Clock
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -30,7 +30,7 @@ class Session:
         self.usage = Usage()
         self.notices: list[str] = []
         self.brake = Brake()
-        self.throttle = Throttle(concurrency)
+        self.slots = asyncio.Semaphore(concurrency)
         self.budget = None if max_cost is None else Budget(max_cost)
         self._pool: ClientSession | None = None
 

@@ -1,53 +1,85 @@
-"""How many calls run at once."""
+"""How many requests one model is sent at once, and how fast.
+
+Providers limit one or the other, and a 429 does not say which. So both give way to it, and both recover.
+"""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from gate.llm.clock import Clock
+
 SHRINK = 0.7
+#: The time between two requests, in seconds, after a first 429; and the factor for each further one.
+FIRST_GAP = 0.04
+WIDEN = 1.15
+#: The gap halves in this many seconds without a 429: slowly at first, to stay near a limit, and then ever faster.
+HALVING_SECONDS = 4.0
+NEGLIGIBLE_GAP = 0.002
 
 
 class Throttle:
-    """Starts at its ceiling, shrinks under congestion, and grows by one for each round of successes."""
-
-    def __init__(self, ceiling: int) -> None:
+    def __init__(self, ceiling: int, clock: Clock) -> None:
         self._ceiling = ceiling
+        self._clock = clock
         self._limit = float(ceiling)
         self._running = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
-        #: How often it has shrunk. Calls sent in one generation meet the same congestion, which counts once.
-        self.generation = 0
+        self._queue = asyncio.Lock()
+        self._finished = asyncio.Event()
+        self._gap = 0.0
+        self._gap_set = self._last_sent = 0.0
+        #: Requests sent before the last cut met the congestion that caused it, which counts once.
+        self._sent_when_cut = 0
+        self._last_turned_away = 0
+        self._sent = 0
 
     @property
     def limit(self) -> int:
         return int(self._limit)
 
     @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        self._admit()
+    async def turn(self) -> AsyncIterator[int]:
+        """Wait until a request may be sent, and give its number."""
+        async with self._queue:
+            while self._running >= self.limit:
+                self._finished.clear()
+                await self._finished.wait()
+            gap = self._current_gap()
+            if gap > NEGLIGIBLE_GAP and (wait := self._last_sent + gap - self._clock.now()) > 0:
+                await self._clock.sleep(wait)
+            self._last_sent = self._clock.now()
+            self._running += 1
+            self._sent += 1
         try:
-            await turn
-            yield
+            yield self._sent
         finally:
-            if turn.done() and not turn.cancelled():
-                self._running -= 1
-                self._admit()
+            self._running -= 1
+            self._finished.set()
 
-    def shrink(self, generation: int) -> None:
-        if generation == self.generation:
-            self.generation += 1
-            self._limit = max(1.0, self._limit * SHRINK)
-
-    def grow(self) -> None:
+    def succeeded(self) -> None:
+        """The limit grows by one for each round of successes."""
         self._limit = min(self._ceiling, self._limit + 1 / self._limit)
-        self._admit()
 
-    def _admit(self) -> None:
-        while self._waiting and self._running < self.limit:
-            turn = self._waiting.popleft()
-            if not turn.cancelled():
-                self._running += 1
-                turn.set_result(None)
+    def rate_limited(self, number: int) -> None:
+        # While nothing at all gets through there is no rate to learn, and backing off does the work.
+        some_got_through = number > self._last_turned_away + 1
+        self._last_turned_away = max(number, self._last_turned_away)
+        if self._is_news(number):
+            # The requests that are still out were let in, so there is no call to go below their number.
+            self._limit = min(self._limit, max(1.0, self._limit * SHRINK, self._running))
+            if some_got_through:
+                self._gap = max(FIRST_GAP, self._current_gap() * WIDEN)
+                self._gap_set = self._clock.now()
+
+    def timed_out(self, number: int) -> None:
+        if self._is_news(number):
+            self._limit = max(1.0, self._limit / 2)
+
+    def _is_news(self, number: int) -> bool:
+        if number <= self._sent_when_cut:
+            return False
+        self._sent_when_cut = self._sent
+        return True
+
+    def _current_gap(self) -> float:
+        return float(self._gap * 0.5 ** (((self._clock.now() - self._gap_set) / HALVING_SECONDS) ** 2))
