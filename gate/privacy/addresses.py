@@ -11,7 +11,7 @@ _NUMBER = r"(?<![\w$£€.,:/-])\d{1,5}[A-Za-z]?(?:[-/]\d{1,4})?"
 _END = r"(?![\w%]|[.,:/-]\d)"
 _PROPER = r"(?:[^\W\d_a-z][\w'’-]{0,30}+\.?|\d{1,3}(?:st|nd|rd|th))"
 _ANY = (
-    r"(?!(?:a|an|the|of|on|in|to|at|by|for|from|and|or|is|my|your|our|per|down|up|minutes?|hours?|miles?|days?|years?)\b)"
+    r"(?!(?:a|an|the|of|on|in|to|at|by|for|from|and|or|is|my|your|our|per|down|up|(?:minute|hour|mile|day|year)s?)\b)"
     r"(?:[^\W\d_][\w'’-]{0,30}+|\d{1,3}(?:st|nd|rd|th))"
 )
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|parkway|pkwy|mews"
@@ -31,9 +31,10 @@ _POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]?[ ]\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ ]\d[
 _STREET = re.compile(
     rf"""{_NUMBER},?[ ](?:(?:{_PROPER}[ ]){{1,4}}(?=[A-Z])(?i:{_STREETS}|{_OTHER_STREETS})
                         |(?i:(?:{_ANY}[ ]){{1,3}}(?:{_STREETS})))\b(?:[ ][NS][EW]\b)?
-      | {_NUMBER},?[ ](?i:{_LEADING})[ ](?:(?:de|du|des|la|le|del|della|di|da|do)[ ]){{0,2}}{_ANY}(?:[ ]{_PROPER}){{0,3}}
-      | \b(?i:{_LEADING})[ ](?:(?:[a-z]{{1,5}}[ ]){{0,2}}{_PROPER},?[ ]){{1,4}}{_NUMBER}{_END}
-      | \b(?:(?:{_PROPER}[ ]){{1,2}}(?i:street|road|avenue|stra(?:ss|ß)e)|[^\W\d_]{{3,30}}(?i:{_ENDINGS}))[ ]{_NUMBER}{_END}
+      | (?:{_NUMBER}[ ])?\b(?i:{_LEADING})[ ](?:(?:[a-z]{{1,5}}[ ]){{0,2}}{_PROPER},?[ ]){{1,4}}{_NUMBER}{_END}
+      | {_NUMBER},?[ ](?i:{_LEADING})[ ](?:(?:de[ls]?|d[aiou]|l[ae]|della)[ ]){{0,2}}{_ANY}(?:[ ]{_PROPER}){{0,3}}
+      | \b(?:(?:{_PROPER}[ ]){{1,2}}(?i:street|road|avenue|stra(?:ss|ß)e)|[^\W\d_]{{3,30}}(?i:{_ENDINGS}))
+        [ ]{_NUMBER}{_END}
       | \b(?i:p\.?[ ]?o\.?[ ]box|(?:psc|unit)[ ]\d{{1,5}},?[ ]box|[adf]po[ ]a[aep])[ ]\d{{1,6}}\b
       | \b(?=[AFS]){_UNIT} | \b{_POSTCODE}""",
     re.VERBOSE,
@@ -46,13 +47,15 @@ _POSSIBLE_STREET = re.compile(
 _LABELLED = re.compile(
     r"""(?: (?:address(?:[_ ]?line)?[_ ]?\d?|street|zip(?:[_ ]?code)?|post(?:al)?[_ ]?code)["']\s{0,3}:\s{0,3}["']
             (?P<field>[^"\n]{1,200}?)["'](?![^\W_])
-          | \b(?:zip(?:[ ]code)?|post(?:al[ ])?code)(?:[ ]is)?[*: ]{1,5}(?P<code>\d{4,6}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]?[ ]?\d[a-z]{2})\b )""",
+          | \b(?:zip(?:[ ]code)?|post(?:al[ ])?code)(?:[ ]is)?[*: ]{1,5}
+            (?P<code>\d{4,6}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]?[ ]?\d[a-z]{2})\b )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HOME = cues.Cue(r"address|live[sd]?|living|located|resides?|moved|(?:ship|deliver|send|sent)\w{0,3}(?: \w+)? to")
-_GAP = re.compile(r"[ ,>]{0,4}(?:\r?\n[ ,>]{0,8})?")
+_GAP = re.compile(r"[ ,>]{0,4}(?:\r?\n[ ,>]{0,8}){0,2}")
 _TAIL = re.compile(rf"{_UNIT}|{_POSTCODE}|(?:[A-Z]{{2}},? )?\d{{5}}(?:-\d{{4}})?{_END}")
-_SHORT_POSTCODE = re.compile(rf"\d{{4}}{_END}")
+_SHORT_POSTCODE = re.compile(rf"(?:(?!19|20)\d{{4}}|\d{{3}} \d\d|\d\d-\d{{3}}){_END}(?! [a-z])")
+_TOWN = re.compile(r"[^\W\d_a-z][\w'’-]{0,30}+")
 
 
 def find_addresses(text: str, words: Sequence[Word]) -> Iterator[Entity]:
@@ -75,17 +78,21 @@ def find_addresses(text: str, words: Sequence[Word]) -> Iterator[Entity]:
 
 
 def _end_of_address(text: str, end: int, places: dict[int, int]) -> int:
-    """Take in the flat, town, region, postcode and country that follow a street."""
-    for _ in range(10):
-        gap = _GAP.match(text, end)
-        start = gap.end() if gap else end
-        tail = _TAIL.match(text, start)
-        if not tail and (short := _SHORT_POSTCODE.match(text, start)) and short.end() + 1 in places:
-            tail = short
-        if tail and not cues.is_amount(text, *tail.span()):
-            end = tail.end()
+    """Take in the flat, town, region, postcode and country that follow a street.
+
+    A capitalised word that the model does not know as a place is taken only if a postcode comes after it.
+    """
+    position = end
+    for _ in range(12):
+        gap = _GAP.match(text, position)
+        start = gap.end() if gap else position
+        tail = _TAIL.match(text, start) or _SHORT_POSTCODE.match(text, start)
+        if tail and not cues.is_explained(text, *tail.span()):
+            end = position = tail.end()
         elif start in places:
-            end = places[start]
+            end, position = (places[start] if position == end else end), places[start]
+        elif word := _TOWN.match(text, start):
+            position = word.end()
         else:
             break
     return end

@@ -21,7 +21,10 @@ _WORTH_A_LOOK = re.compile(r"\d(?:[^\d\n]{0,4}\d){3}|\d[A-Za-z0-9]{24}|[0-9a-fA-
 _PART_OF_A_CODE = re.compile(r"[A-Za-z0-9][-_.#]\Z|#\Z")
 _GOES_ON = re.compile(r"[-.]?\d")
 _LOCAL_NETWORKS = tuple(
-    map(ipaddress.ip_network, ("0.0.0.0/8", "10.0.0.0/8", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "224.0.0.0/3"))
+    map(
+        ipaddress.ip_network,
+        ("0.0.0.0/8", "10.0.0.0/8", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "224.0.0.0/3"),
+    )
 )
 
 

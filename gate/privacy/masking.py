@@ -123,7 +123,9 @@ class Masker:
             # Text that imitates a placeholder in use gets one of its own, so that `restore` tells the two apart.
             *(Entity(*match.span(), "TEXT") for match in _PLACEHOLDER.finditer(text) if match[0] in self._originals),
         ]
-        return rewrite(text, [(start, end, self._placeholder(text[start:end], kind)) for start, end, kind in joined(found)])
+        return rewrite(
+            text, [(start, end, self._placeholder(text[start:end], kind)) for start, end, kind in joined(found)]
+        )
 
     def _placeholder(self, value: str, kind: str) -> str:
         key = value if kind in ("SECRET", "TEXT") else _identity(plain(value).text)

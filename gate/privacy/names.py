@@ -10,7 +10,9 @@ from gate.privacy.tagger import WORD, Word
 _LIKELY = 0.25
 _TITLES = "mr|mrs|ms|mx|miss|dr|prof|sir|dame"
 _NEVER = frozenset(f"{_TITLES}|user|assistant|agent|bot|customer|client|system|name|and|or|the|i|s".split("|"))
-_PARTICLES = frozenset({"al", "bin", "da", "de", "del", "den", "der", "di", "dos", "du", "el", "la", "le", "van", "von"})
+_PARTICLES = frozenset(
+    {"al", "bin", "da", "de", "del", "den", "der", "di", "dos", "du", "el", "la", "le", "van", "von"}
+)
 _FIELD = re.compile(
     r"""(?: (?:first|last|given|family|middle|full|maiden|customer|client|patient|passenger|holder|contact|recipient)
             [_ -]?name | surname | cardholder )
@@ -18,7 +20,8 @@ _FIELD = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _INTRODUCTION = re.compile(
-    rf"""\b(?: (?P<certain> (?:{_TITLES})\.? | (?:my|his|her|first|last|full|maiden)[ ]name(?:[ ]is|['’]s|:) | surname(?:[ ]is|:) )
+    rf"""\b(?: (?P<certain> (?:{_TITLES})\.?
+               | (?:(?:my|your|his|her|first|last|full|maiden)[ ]|sur)name(?:[ ]is|['’]s|[:?]) )
              | name(?:[ ]is|[:?])? | named | calls?[ ](?:me|him|her) | dear | hi | hello | i['’]m | i[ ]am
              | (?:regards|sincerely),\s? )\s{{1,4}}(?=[^\W\d_])""",
     re.IGNORECASE | re.VERBOSE,

@@ -13,7 +13,8 @@ _EXTENSION = r"(?:[ ]?(?:x|ext\.?[ ]?)\d{1,6})?"
 
 #: Digits in groups, as telephone numbers are written anywhere.
 GROUPED_NUMBER = re.compile(
-    rf"{_BEFORE}(?P<number>(?:\+|\(\+?\d{{1,5}}\)[ .-]?)?\d{{1,19}}+(?:(?:[ .-]?\(\d{{1,5}}\)[ .-]?|[ .-])\d{{1,12}}+){{0,7}})"
+    rf"{_BEFORE}(?P<number>(?:\+|\(\+?\d{{1,5}}\)[ .-]?)?\d{{1,19}}+"
+    rf"(?:(?:[ .-]?\(\d{{1,5}}\)[ .-]?|[ .-])\d{{1,12}}+){{0,7}})"
     rf"{_EXTENSION}{_AFTER}"
 )
 _NOT_A_PHONE = re.compile(
@@ -25,7 +26,8 @@ _NOT_A_PHONE = re.compile(
     re.VERBOSE,
 )
 _PHONE = re.compile(
-    rf"""{_BEFORE}(?: (?:(?:\+?1|001)[ .-]?)?(?:\(\d{{3}}\)[ .-]?\d{{3}}[ .-]?|\d{{3}}[.-]\d{{3}}[.-]|[2-9]\d\d[ ]\d{{3}}[ -])\d{{4}}
+    rf"""{_BEFORE}(?: (?:(?:\+?1|001)[ .-]?)?
+        (?:\(\d{{3}}\)[ .-]?\d{{3}}[ .-]?|\d{{3}}[.-]\d{{3}}[.-]|[2-9]\d\d[ ]\d{{3}}[ -])\d{{4}}
       | \(?0[1-9]\d{{1,3}}\)?[ -]\d{{3,4}}[ -]\d{{3,4}} | \(?0[127]\d{{3}}\)?[ -]\d{{6}} | 07\d{{9}}
       | 0[1-9](?:[ .]\d\d){{4}}
     ){_EXTENSION}{_AFTER}""",
@@ -43,7 +45,9 @@ _NINO = re.compile(rf"{_BEFORE}[A-Za-z]{{2}}[ -]?\d\d[ -]?\d\d[ -]?\d\d[ -]?[A-D
 _NHS = re.compile(rf"{_BEFORE}\d{{3}}(?P<gap>[ -]?)\d{{3}}(?P=gap)\d{{4}}{_AFTER}")
 _DOMAIN = re.compile(r"@(?!v?\d+\.\d)(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<top>[^\W\d_]{2,24}+)")
 _MAILBOX = re.compile(r"[^\W_][\w.+%'-]{0,127}\Z")
-_FILE_TYPES = frozenset({"css", "gif", "html", "jpeg", "jpg", "js", "json", "jsonl", "png", "svg", "txt", "webp", "yaml"})
+_FILE_TYPES = frozenset(
+    {"css", "gif", "html", "jpeg", "jpg", "js", "json", "jsonl", "png", "svg", "txt", "webp", "yaml"}
+)
 _ENOUGH_DIGITS = re.compile(r"\d(?:\D{0,3}\d){5}")
 
 

@@ -50,7 +50,11 @@ def rewrite(text: str, replacements: Iterable[tuple[int, int, str]]) -> Rewritte
 
 
 _SPELLINGS = {
-    **{"\\n": "\n", "\\r": "\r", "\\t": "\t", '\\"': '"', "%40": "@"},
+    "\\n": "\n",
+    "\\r": "\r",
+    "\\t": "\t",
+    '\\"': '"',
+    "%40": "@",
     **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", ""),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
 }

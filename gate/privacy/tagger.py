@@ -21,6 +21,7 @@ _WINDOW = 128
 _OVERLAP = 32
 #: Letters, with any combining accents. Digits and underscores end a word, so `ana_diaz_42` holds two.
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*")
+_BARE_LINE_END = re.compile(r"(?<=\w)[\r\n]")
 
 _loading = threading.Lock()
 
@@ -69,7 +70,9 @@ class Tagger:
 
     def _legible(self, text: str) -> str:
         """Respell the text, keeping its length, in the way that the model learnt: names have one capital."""
-        return WORD.sub(lambda word: self._respelled(word[0]), text).replace("_", " ")
+        respelled = WORD.sub(lambda word: self._respelled(word[0]), text).replace("_", " ")
+        # The tokenizer drops line breaks, which would run a signature's name into the job title below it.
+        return _BARE_LINE_END.sub(",", respelled)
 
     def _respelled(self, word: str) -> str:
         # One letter outside the vocabulary would turn the whole word into the unknown token.
