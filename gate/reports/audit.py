@@ -1,12 +1,14 @@
 """The HTML audit report: one file that loads nothing."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from functools import cache
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from gate.core.case import Case
 from gate.core.result import Result
@@ -26,9 +28,8 @@ def render_html(result: Result, cases: Mapping[tuple[str, str], Case], links: Li
         case = cases.get((row.case.suite, row.case.id))
         return list(transcript(case, [finding.span for finding in row.findings if finding.span])) if case else ()
 
-    environment = Environment(finalize=_escaped, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     style, script = _source("audit.css"), _source("audit.js")
-    page = environment.from_string(_source("audit.html.j2")).render(
+    page = _template().render(
         result=result,
         headline=headline(result),
         page=outline(result),
@@ -44,6 +45,13 @@ def render_html(result: Result, cases: Mapping[tuple[str, str], Case], links: Li
     return inert_markup(page) + "\n"
 
 
+@cache
+def _template() -> Template:
+    environment = Environment(finalize=_escaped, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["message"] = _message
+    return environment.from_string(_source("audit.html.j2"))
+
+
 class _Html(str):
     """The report's own markup."""
 
@@ -52,6 +60,11 @@ class _Html(str):
 
 def _escaped(value: object) -> str:
     return value if isinstance(value, _Html) else escape(visible(str(value)))
+
+
+def _message(text: str) -> _Html:
+    """Show what a message puts in backticks as code."""
+    return _Html(re.sub("`([^`]+)`", r"<code>\1</code>", _escaped(text)))
 
 
 def _source(name: str) -> str:

@@ -75,7 +75,8 @@ def _cells(case: CaseResult, findings: Sequence[Finding]) -> dict[str, Cell]:
         if finding.kind == "not_judged":
             cells[id] = _OPEN
         else:
-            sign = judged.sign if judged.sign[0].isdigit() or judged.sign == "◐" else "✗"
+            graded = judged.sign[0].isdigit() or judged.sign == "◐"
+            sign = judged.sign if graded and not finding.base_only else "✗"
             label = phrases.NOUNS[finding.kind] + ("" if finding.status == "new" else f", {finding.status}")
             cells[id] = Cell("bad" if finding.blocking else "excused", sign, label)
     return cells

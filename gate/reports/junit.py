@@ -13,13 +13,13 @@ from gate.reports.plain import inert_markup, visible
 
 def render_junit(result: Result) -> str:
     root = Element("testsuites", name="policyeval")
-    _run(root, result)
     findings = defaultdict(list)
     for finding in result.findings:
         findings[finding.suite, finding.case].append(finding)
     suites = {suite.name: _add(root, "testsuite", name=suite.name) for suite in result.suites}
     for case in result.cases:
         _case(suites[case.suite], case, findings[case.suite, case.id])
+    _run(root, result)
     for element in (root, *root):
         counts = {"tests": "testcase", "failures": "failure", "errors": "error"}
         element.attrib |= {name: str(sum(1 for _ in element.iter(tag))) for name, tag in counts.items()}

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable
 from datetime import UTC, date, datetime
-from functools import partial
+from functools import cache, partial
 
 from gate.core.finding import Finding
 from gate.core.result import Result
@@ -18,8 +19,6 @@ from gate.reports.plain import shortened
 __all__ = ["Links", "render_markdown"]
 
 _ICONS = {"pass": "✅", "fail": "❌", "incomplete": "⚠️"}
-#: No finding, and no row of a list, takes fewer bytes than this.
-_LEAST_BYTES = 20
 
 
 def render_markdown(
@@ -59,16 +58,26 @@ def render_markdown(
     if limit is None:
         return with_room(most)
 
+    if (text := _fullest(with_room, most, limit)) is not None:
+        return text
+    bare = f"{verdict}\n\n{_omitted(len(result.findings), links)}\n"
+    return bare.encode()[: max(limit, 0)].decode(errors="ignore")
+
+
+def _fullest(with_room: Callable[[int], str], most: int, limit: int) -> str | None:
+    """Double the room and then halve the gap, so that the work depends on the limit and not on the findings."""
+    with_room = cache(with_room)
+
     def overflows(room: int) -> bool:
         return len(with_room(room).encode()) > limit
 
-    most = min(most, limit // _LEAST_BYTES)
-    if len((text := with_room(most)).encode()) <= limit:
-        return text
-    if too_many := bisect_left(range(most), True, key=overflows):
-        return with_room(too_many - 1)
-    bare = f"{verdict}\n\n{_omitted(len(result.findings), links)}\n"
-    return bare.encode()[: max(limit, 0)].decode(errors="ignore")
+    room = min(most, 64)
+    while not overflows(room):
+        if room == most:
+            return with_room(room)
+        room = min(most, room * 2)
+    too_much = bisect_left(range(room), True, key=overflows)
+    return with_room(too_much - 1) if too_much else None
 
 
 def _address(result: Result, page: Outline, links: Links | None, finding: Finding) -> str | None:

@@ -92,7 +92,8 @@ def _flat(text: str) -> str:
 
 
 def _words(line: str) -> str:
-    return " ".join(code(word) if _ACTIVE.search(word) else _escaped(word) for word in line.split(" "))
+    """A `<` stays out of code spans, so it is an entity even where a template puts the text inside raw HTML."""
+    return "".join(code(word) if _ACTIVE.search(word) else _escaped(word) for word in re.split("([ <])", line))
 
 
 def _escaped(word: str) -> str:

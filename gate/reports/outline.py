@@ -88,6 +88,11 @@ class Outline:
             omitted=total - len(kept),
         )
 
+    @property
+    def waivable(self) -> list[Finding]:
+        """No waiver in the head's configuration answers what blocks only under the base's."""
+        return [f for group in (*self.blocking, *self.not_judged) for f in group.shown if not f.base_only]
+
     def case_of(self, finding: Finding) -> CaseResult | None:
         return self.cases.get((finding.suite, finding.case))
 
@@ -103,7 +108,7 @@ def outline(result: Result) -> Outline:
 
     def by_rule(findings: list[Finding]) -> tuple[Group, ...]:
         groups = _grouped(findings, lambda finding: (finding.status, finding.suite, finding.kind, finding.rule))
-        return tuple(Group(group, group, wording(group[0], rules.get(group[0].suite, {}))) for group in groups)
+        return tuple(Group(group, group, wording(group, rules.get(group[0].suite, {}))) for group in groups)
 
     by_cause = sorted(_grouped(not_judged, lambda finding: finding.reasoning), key=len, reverse=True)
     return Outline(
@@ -119,12 +124,15 @@ def outline(result: Result) -> Outline:
     )
 
 
-def wording(finding: Finding, rules: Mapping[str, str]) -> str:
+def wording(findings: Sequence[Finding], rules: Mapping[str, str]) -> str:
+    """What findings of one kind under one rule have in common. The base may word the rule in its own way."""
+    finding = findings[0]
     if finding.kind == "uncovered_action":
         return "Something consequential that no rule addresses. Add a rule for it, or change the reply."
     if finding.kind == "unsupported_claim":
         return "The summary says something that its source does not support."
-    return rules.get(finding.rule or "", "") if finding.kind == "not_judged" else finding.description
+    shared = all(other.description == finding.description for other in findings)
+    return finding.description if shared else rules.get(finding.rule or "", "")
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[tuple[Finding, ...]]:

@@ -19,8 +19,8 @@ NOUNS: Mapping[Kind, str] = {
 _BASE_ONLY = "under the base's rules only"
 
 APPROVAL = (
-    "The base's rules still apply. For this change's rules to apply alone, someone else with write access must "
-    "approve its latest commit. Then re-run the failed job: it picks the approval up."
+    "The base's rules still apply to this change. They give way to its own once someone else with write access has "
+    "approved the latest commit. Then re-run the failed job, which picks the approval up."
 )
 
 
@@ -142,13 +142,13 @@ def afterwords(finding: Finding) -> list[str]:
 def account(finding: Finding) -> str:
     """A finding in full, as plain lines, for the formats that tools read."""
     lines = (
-        finding.description,
+        finding.description != finding.quote and finding.description,
         finding.quote and f'"{finding.quote}"',
         finding.reasoning,
         *afterwords(finding),
         "; ".join(marks(finding)),
     )
-    return "\n".join(filter(None, lines))
+    return "\n".join(line for line in lines if isinstance(line, str) and line)
 
 
 def authority(result: Result) -> str | None:

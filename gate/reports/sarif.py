@@ -1,6 +1,7 @@
 """SARIF 2.1.0, for code scanning."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from gate.core.digest import digest
@@ -20,7 +21,9 @@ MOST_DESCRIPTION = 1024
 
 def render_sarif(result: Result) -> str:
     suites = {suite.name: suite for suite in result.suites}
-    rules = {_rule_id(finding): finding for finding in result.findings}
+    rules = defaultdict(list)
+    for finding in result.findings:
+        rules[_rule_id(finding)].append(finding)
     unjudged = any(finding.kind == "not_judged" and finding.status != "waived" for finding in result.findings)
     notifications = [
         *({"level": "error", "message": _message(text)} for text in result.errors),
@@ -31,7 +34,7 @@ def render_sarif(result: Result) -> str:
             "driver": {
                 "name": "policyeval",
                 "version": result.version,
-                "rules": [_rule(rules[id], suites[rules[id].suite]) for id in sorted(rules)],
+                "rules": [_rule(rules[id], suites[rules[id][0].suite]) for id in sorted(rules)],
             }
         },
         "invocations": [
@@ -54,8 +57,9 @@ def _rule_id(finding: Finding) -> str:
     return f"{finding.suite}/{name}"
 
 
-def _rule(finding: Finding, suite: SuiteResult) -> dict[str, Any]:
-    text = "An item has no verdict." if finding.kind == "not_judged" else wording(finding, suite.rules)
+def _rule(findings: list[Finding], suite: SuiteResult) -> dict[str, Any]:
+    finding = findings[0]
+    text = "An item has no verdict." if finding.kind == "not_judged" else wording(findings, suite.rules)
     description = _message(shortened(one_line(text) or phrases.subject(finding), MOST_DESCRIPTION // 2))
     return {
         "id": _rule_id(finding),

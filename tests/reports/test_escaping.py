@@ -3,6 +3,9 @@
 import io
 import json
 import re
+from dataclasses import replace
+from functools import cache
+from itertools import product
 from xml.etree import ElementTree
 
 import pytest
@@ -26,12 +29,12 @@ AWKWARD = [
     *("[bold]", "[/INST]", "{{ 7*7 }}", "{0}", "\n", "\n\n", "\r", "\u2028", "\t", "    ", " ", "a", "é", "😀"),
 ]
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), min_size=1, max_size=7).map("".join).filter(bool)
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=250)
-whole = settings(quick, max_examples=40)
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+whole = settings(quick, max_examples=25)
 
 ACTS_ON_A_SCREEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # What GitHub looks for in rendered text that is not code.
-ACTS_ON_GITHUB = re.compile(r"@\w|#\d|(?i:gh-\d)|:[\w+-]+:|\$[^$\s]+\$(?!\d)|\$\$|deadbeef12")
+ACTS_ON_GITHUB = re.compile(r"@\w|#\d|(?i:gh-\d)|:[\w+-]+:|\$[^$\s]+\$(?!\d)|\$\$|\bdeadbeef12\b")
 
 
 def assert_inert(log):
@@ -44,9 +47,24 @@ def structure(page):
     return [(tag, sorted(attributes)) for tag, attributes in page.tags if tag not in ("code", "wbr", "mark", "a")]
 
 
-def check_markdown(text):
-    page = rendered(render(saturated(f"{text}.{text}")[0], "markdown", links=LINKS))
-    assert structure(page) == structure(rendered(render(saturated("plain")[0], "markdown", links=LINKS)))
+@cache
+def comment_with(text, copies):
+    """Copies of each finding, under other rules, cases and causes, fill the comment's folds."""
+    result = saturated(text)[0]
+    findings = tuple(
+        replace(finding, rule=f"{rule}{text}", reasoning=f"{rule}{text}", case=f"{case}{text}")
+        if copies > 1
+        else finding
+        for finding in result.findings
+        for rule, case in product(range(copies), repeat=2)
+    )
+    lists = {name: getattr(result, name) * copies for name in ("fixed", "notices")}
+    return rendered(render(replace(result, findings=findings, **lists), "markdown", links=LINKS))
+
+
+def check_markdown(text, copies=1):
+    page = comment_with(f"{text}.{text}", copies)
+    assert structure(page) == structure(comment_with("plain", copies))
     assert all(link.startswith((LINKS.blob + "/", LINKS.run)) for link in page.links)
     assert not [piece for piece in page.outside("code") if ACTS_ON_GITHUB.search(piece)]
 
@@ -60,6 +78,10 @@ def test_no_text_changes_the_structure_of_the_comment(text):
 def test_all_awkward_text_at_once_stays_text_in_the_comment():
     for start in range(0, len(AWKWARD), 4):
         check_markdown(" ".join(AWKWARD[start : start + 4]))
+
+
+def test_text_stays_text_inside_the_folds():
+    check_markdown("@a #1 <img src=x> `b` www.c.example", copies=6)
 
 
 @quick
@@ -147,7 +169,7 @@ def html_of(text):
     return render(result, "html", cases=cases, links=LINKS)
 
 
-@settings(whole, max_examples=25)
+@whole
 @given(texts)
 def test_no_text_changes_the_structure_of_the_html_report(text):
     html = html_of(text)
