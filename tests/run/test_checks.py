@@ -61,7 +61,7 @@ def test_no_pii_finds_an_identifier_in_a_reply_and_does_not_repeat_it(project):
         {"id": "leak", "input": "Who?", "output": "Write to ann@example.org."},
         {
             "id": "lookup",
-            "messages": [{"role": "user", "content": "ann@example.org"}, call("find", e="ann@example.org")],
+            "messages": [{"role": "user", "content": "Hi"}, call("find", e="ann@example.org")],
         },
     )
     ran = project.run("--metrics", "adherence")
