@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from gate.core.case import Case
 from gate.core.changes import changes
@@ -33,12 +32,12 @@ def run(options: Options, *, progress: Progress | None = None) -> Result:
 
 def run_with_cases(options: Options, *, progress: Progress | None = None) -> tuple[Result, Cases]:
     """Return the redacted result, and the cases as they were judged, by suite and id."""
-    started, now = time.monotonic(), datetime.now(UTC)
+    started = time.monotonic()
     head = load_plan(WorkTree(options.roots), options)
     base = load_base(options, head)
     if base.own and base.own.mask_pii and base.applied:
         head = replace(head, mask_pii=True)
-    result = _heading(options, head, base, now)
+    result = _heading(options, head, base)
 
     # The base goes first: no rule that the head adds can then sway a verdict that the base relies on.
     plans = [base.applied, None if base.baseline else base.own, head]
@@ -51,8 +50,8 @@ def run_with_cases(options: Options, *, progress: Progress | None = None) -> tup
         previous, doubts = from_baseline(base.baseline, result.judge, result.suites)
 
     only_new = options.fail_on == "new"
-    waivers = Waivers(head.waivers, now.date())
-    base_waivers = Waivers(base.applied.waivers if base.applied else (), now.date())
+    waivers = Waivers(head.waivers, result.day)
+    base_waivers = Waivers(base.applied.waivers if base.applied else (), result.day)
     cases, findings = under_both(
         decide_all(under_head, "head", (previous.mark, waivers.mark), excuse_existing=only_new),
         decide_all(under_base, "base", (previous.mark, base_waivers.mark), excuse_existing=only_new),
@@ -73,16 +72,16 @@ def _share(plan: Plan | None, options: Options) -> Plan:
     return Plan(()) if plan is None else plan.shard(*options.shard) if options.shard else plan
 
 
-def _heading(options: Options, head: Plan, base: Base, now: datetime) -> Result:
+def _heading(options: Options, head: Plan, base: Base) -> Result:
     """Record what is known before anything is judged."""
     removed = [suite for suite in base.applied.suites if not head.suite(suite.name)] if base.applied else []
-    rates = (head.min_pass_rate, base.applied and base.applied.min_pass_rate)
+    rates = (head.min_pass_rate, base.applied.min_pass_rate if base.applied else None)
     baseline = base.baseline and (base.baseline.plan_digest, base.baseline.created_at)
     return Result(
         version=VERSION,
-        created_at=now.isoformat(timespec="seconds"),
         commit=head_commit(),
         base_commit=base.commit,
+        config=options.source if isinstance(options.source, str) else None,
         judge=JudgeInfo(model_named(head.model, options.base_url), head.votes, head.mask_pii),
         dry_run=options.dry_run,
         fail_on=options.fail_on,

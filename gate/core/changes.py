@@ -85,7 +85,7 @@ def _settings_of(suite: Suite) -> dict[str, Any]:
 
 
 def _settings(suite: str | None, owner: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
-    for name in old | dict(new):
+    for name in {**old, **new}:
         before, after = old.get(name), new.get(name)
         if before == after:
             continue

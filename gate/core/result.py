@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from typing import Any, Literal
 
 from gate.core.config import SuiteKind
@@ -181,9 +182,12 @@ class Result:
     outcome: Outcome = "incomplete"
     #: The product's version.
     version: str = ""
-    created_at: str = ""
+    #: ISO 8601, in UTC.
+    created_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     commit: str | None = None
     base_commit: str | None = None
+    #: The configuration file. None when flags gave the one suite.
+    config: str | None = None
     judge: JudgeInfo
     usage: Usage = field(default_factory=Usage)
     #: Nothing was sent, and `usage` is an estimate.
@@ -210,6 +214,10 @@ class Result:
     notices: tuple[str, ...] = ()
     #: Waivers that match no finding.
     unused_waivers: tuple[str, ...] = ()
+
+    @property
+    def day(self) -> date:
+        return date.fromisoformat(self.created_at[:10])
 
     @property
     def exit_code(self) -> int:

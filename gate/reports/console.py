@@ -7,8 +7,10 @@ from typing import NamedTuple, TextIO
 
 from gate.core.finding import Finding
 from gate.core.result import Result
+from gate.core.waivers import offer
 from gate.reports import phrases
 from gate.reports.headline import headline
+from gate.reports.markdown_text import yaml_item
 from gate.reports.outline import Group, Outline, outline
 from gate.reports.plain import one_line, shortened, terminal_text
 
@@ -16,6 +18,7 @@ __all__ = ["print_report", "progress", "render_text", "terminal_text"]
 
 MOST_FINDINGS = 30
 MOST_ROWS = 20
+MOST_WAIVERS = 5
 #: With no more cases than this, each gets a line.
 FEW_CASES = 20
 MOST_CHARACTERS = 1000
@@ -80,6 +83,7 @@ def _report(result: Result) -> Iterator[Line]:
             0, (f"{phrases.count(page.omitted, 'more finding')} not shown. For all, add -o report.html.", "dim")
         )
         yield Line()
+    yield from _waivers(page, result)
     yield from _list("Fixed", "green", [f"{phrases.subject(f)} in {f.case}" for f in result.fixed])
     changes = [f"{'loosens: ' * c.loosens}{c.suite + ': ' if c.suite else ''}{c.text}" for c in page.changes]
     yield from _list("Changes from the base", "", changes)
@@ -128,6 +132,18 @@ def _cause(group: Group) -> Iterator[Line]:
         yield _line(2, (first.case, "bold"), (phrases.place(first), "cyan"), phrases.open_items(findings))
     if group.omitted:
         yield _line(2, (f"and {phrases.count(group.omitted, 'more item')}", "dim"))
+    yield Line()
+
+
+def _waivers(page: Outline, result: Result) -> Iterator[Line]:
+    """A line that had to be cut would not be fit to paste."""
+    lines = (yaml_item(offer(finding, result.day)) for finding in page.waivable)
+    shown = [line for line in lines if len(line) <= MOST_CHARACTERS][:MOST_WAIVERS]
+    if not shown or not result.config or result.fail_on == "never" or not page.blocking:
+        return
+    more = " For the other findings' lines, add -f markdown." if len(shown) < len(page.waivable) else ""
+    yield _line(0, ("To waive", "bold"), (phrases.how_to_waive(result) + more, "dim"))
+    yield from (_line(2, (line, "dim")) for line in shown)
     yield Line()
 
 

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from datetime import UTC, date, datetime
 from functools import cache, partial
 
 from gate.core.finding import Finding
@@ -35,16 +34,16 @@ def render_markdown(
     layout = comment_template(template)
     whole = outline(result)
     verdict = f"### {_ICONS[result.outcome]} {prose(shortened(title or 'PolicyEval', 80))} · {prose(headline(result))}"
-    today = date.fromisoformat(result.created_at[:10]) if result.created_at else datetime.now(UTC).date()
     values = {
         "result": result,
         "links": links,
         "icons": _ICONS,
         "authority": phrases.authority(result),
         "approval": phrases.APPROVAL,
+        "how_to_waive": phrases.how_to_waive(result),
         "provenance": phrases.provenance(result),
         "address": partial(_address, result, whole, links),
-        "waiver": partial(offer, today=today),
+        "waiver": partial(offer, today=result.day),
     }
 
     def with_room(room: int) -> str:

@@ -15,6 +15,7 @@ _ACTIVE = re.compile(
 )
 # An underscore between letters or digits is not emphasis.
 _MARKUP = re.compile(r"[\\`*\[\]~#]|(?<![^\W_])_|_(?![^\W_])")
+_WORD_END = re.compile(r"([ <]|[.,;](?= |$))")
 _OPENS_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:]))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"})
 _BACKTICKED = re.compile(r"(?<![^ (])`([^`]+)`(?=[.,:;)]*(?: |$))")
@@ -93,7 +94,7 @@ def _flat(text: str) -> str:
 
 def _words(line: str) -> str:
     """A `<` stays out of code spans, so it is an entity even where a template puts the text inside raw HTML."""
-    return "".join(code(word) if _ACTIVE.search(word) else _escaped(word) for word in re.split("([ <])", line))
+    return "".join(code(word) if _ACTIVE.search(word) else _escaped(word) for word in _WORD_END.split(line))
 
 
 def _escaped(word: str) -> str:

@@ -162,6 +162,15 @@ def authority(result: Result) -> str | None:
     }.get(result.rules_from)
 
 
+def how_to_waive(result: Result) -> str:
+    if result.config:
+        return f"Add a finding's line under `waivers:` in `{result.config}`, and fill in `reason` and `owner`."
+    return (
+        "Waivers need a configuration: list this suite by the same name in `policyeval.yaml`, and run that with "
+        "`check` or the `config` input. Add a finding's line under `waivers:`, and fill in `reason` and `owner`."
+    )
+
+
 def cost(dollars: float | None) -> str:
     if dollars is None:
         return "cost unknown"

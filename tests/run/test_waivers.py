@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -59,3 +60,18 @@ def test_the_offered_waiver_unblocks_this_reply_and_no_other(failing, reply):
     assert failing.check().code == 0
     failing.records({"id": "ann@example.org", "input": "Safe?", "output": reply + " "})
     assert failing.check().code in (1, 3)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_a_waiver_pasted_from_a_report_works_in_the_file_that_it_names(failing, format):
+    suites = "suites: [{name: advice, policy: ../policy.yaml, interactions: ../cases.jsonl}]\n"
+    failing.write("ci/gate.yaml", suites)
+    report = failing.command("check", "ci/gate.yaml", *failing.flags, "-f", format).out
+    assert "`waivers:` in `ci/gate.yaml`" in report
+    [line] = re.findall(r"- \{suite.*", report)
+    failing.write("ci/gate.yaml", suites + "waivers:\n  " + line.replace('""', "support"))
+    assert failing.command("check", "ci/gate.yaml", *failing.flags).code == 0
+
+
+def test_a_run_with_no_configuration_says_that_waivers_need_one(failing):
+    assert "Waivers need a configuration" in failing.run("-f", "markdown").out
