@@ -14,7 +14,12 @@ class View:
 
     def locate(self, quote: str) -> Span | None:
         """Return a quote's place in the original case."""
-        return locate(quote, self.case)
+        span = locate(quote, self.case)
+        return span and self.original(span)
+
+    def original(self, span: Span) -> Span:
+        """Map a place in `self.case` to the original case."""
+        return span
 
     def mask(self, text: str) -> str:
         """Prepare further text for the same request."""
@@ -35,9 +40,8 @@ class MaskedView(View):
         turns = (replace(turn, text=masked.text) for turn, masked in zip(case.turns, self._turns, strict=True))
         super().__init__(replace(case, turns=tuple(turns), context=context.text or None, metadata={}))
 
-    def locate(self, quote: str) -> Span | None:
-        span = super().locate(quote)
-        return span and Span(span.turn, *self._turns[span.turn].original_span(span.start, span.end))
+    def original(self, span: Span) -> Span:
+        return Span(span.turn, *self._turns[span.turn].original_span(span.start, span.end))
 
     def mask(self, text: str) -> str:
         return self._masker.mask(text).text
