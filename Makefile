@@ -12,7 +12,7 @@ test: .venv/.dev
 	$(BIN)/pytest -n 2
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -rs
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
