@@ -59,8 +59,7 @@ inputs:
     description: Estimate calls, tokens and cost. What is not in the cache is not judged, and no comment is posted.
     default: "false"
   cache-dir:
-    description: The cache's folder. To keep it between jobs, put it in the runner's temporary folder.
-    default: .policyeval
+    description: The cache's folder. Without it, `policyeval` in the runner's temporary folder.
   no-cache:
     description: Neither read nor write the cache.
     default: "false"

@@ -39,7 +39,6 @@ jobs:
         with:
           config: policyeval.yaml
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
-          cache-dir: ${{ runner.temp }}/policyeval
           report: ${{ runner.temp }}/shards/${{ matrix.shard }}.json
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

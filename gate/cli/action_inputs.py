@@ -40,6 +40,9 @@ INPUTS = {param.opts[-1].removeprefix("--"): param for param in _parser.params i
 def read_inputs(job: Job) -> dict[str, Any]:
     """Return what a command with these flags would be given. A flag that can be repeated takes one value a line."""
     given: dict[str, Any] = {"deadline": DEADLINE}
+    # In the checkout, a pull request could commit a forged cache, have the job save it, and then delete it from git.
+    if temporary := job.variables.get("RUNNER_TEMP"):
+        given["cache_dir"] = str(Path(temporary, "policyeval"))
     for name, param in INPUTS.items():
         if value := job.input(name):
             lines = [line.strip() for line in value.splitlines() if line.strip()]

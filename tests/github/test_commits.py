@@ -62,7 +62,7 @@ def test_a_checkout_of_another_commit_never_passes(repo, standin, event):
     step = repo.run(event, payload, repo.main if event == "workflow_run" else head, checkout=False)
 
     assert (step.code, standin.requests) == (2, [])
-    assert f"is about {head[:7]}" in step.summary
+    assert f"is about {head[:7]}" in step.commands("error")[0]
 
 
 @pytest.mark.parametrize(

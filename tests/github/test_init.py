@@ -46,15 +46,23 @@ def test_a_name_that_is_no_models_writes_nothing(tmp_path):
 
 def test_the_written_step_runs_through_the_action(repo):
     repo.commit(starter_files("openai/gpt-4o"))
-    inputs = gate_step(repo.origin)["with"] | {"cache-dir": repo.temp / "policyeval", "model": ""}
+    inputs = gate_step(repo.origin)["with"] | {"model": ""}
 
     step = repo.on_main(inputs)
 
     assert (step.report["judge"]["model"], len(step.report["cases"])) == ("openai/gpt-4o", 3)
 
 
-def test_the_example_workflow_is_what_init_writes():
-    assert (ROOT / "examples/workflows/gate.yml").read_text() == starter_files("openai/gpt-4o")[WORKFLOW]
+def test_each_workflow_restores_and_always_saves_the_folder_that_holds_the_cache(repo):
+    repo.commit(starter_files("openai/gpt-4o"))
+    repo.on_main()
+    [folder] = (path.name for path in repo.temp.iterdir() if any(path.iterdir()))
+
+    for path in (repo.origin / WORKFLOW, *(ROOT / "examples/workflows").glob("*.yml")):
+        steps = next(iter(yaml.safe_load(path.read_text())["jobs"].values()))["steps"]
+        restore, save = (step for step in steps if step["uses"].startswith("actions/cache/"))
+        assert restore["with"]["path"] == save["with"]["path"] == f"${{{{ runner.temp }}}}/{folder}"
+        assert (save["if"], save["with"]["key"]) == ("always()", restore["with"]["key"])
 
 
 @pytest.mark.slow

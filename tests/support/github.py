@@ -295,7 +295,7 @@ class Repository:
         for name, path in files.items():
             path.write_text(json.dumps(payload) if name == "EVENT_PATH" else "")
         defaults = {name: spec.get("default", "") for name, spec in metadata()["inputs"].items()}
-        usual = {"model": "openai/gpt-4o", "base-url": self.judge.url, "cache-dir": self.temp / "policyeval"}
+        usual = {"model": "openai/gpt-4o", "base-url": self.judge.url}
         given = defaults | {"github-token": TOKEN} | usual | (inputs or {})
         assert given.keys() == defaults.keys(), "action.yml lacks an input"
         context = {"EVENT_NAME": event, "SHA": sha, "REPOSITORY": REPOSITORY, "RUN_ID": self.runs, **files}
