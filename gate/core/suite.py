@@ -11,6 +11,7 @@ from gate.core.errors import InputError
 from gate.core.framework import Framework, PassPolicy
 from gate.core.policy import Policy
 from gate.core.result import SuiteResult
+from gate.core.summary_metrics import METRICS, measured
 
 DEFAULT_THRESHOLD = 0.7
 
@@ -48,14 +49,20 @@ class NoteStandard:
 
 @dataclass(frozen=True)
 class SummaryStandard:
-    #: None measures all seven.
+    #: None measures all seven. Here and below, metrics go by their canonical names.
     metrics: tuple[str, ...] | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
     instructions: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def measured(self) -> tuple[str, ...]:
+        """A metric that has a threshold is measured, named or not."""
+        return measured((*(self.metrics or METRICS), *self.thresholds))
+
+    @property
     def digest(self) -> str:
-        return digest(self.metrics, dict(self.instructions))
+        """Each metric is judged by itself, so measuring one more leaves a baseline comparable."""
+        return digest(sorted(self.instructions.items()))
 
 
 Standard = RuleStandard | NoteStandard | SummaryStandard
@@ -83,7 +90,7 @@ class Suite:
         elif isinstance(standard, NoteStandard):
             wordings = {element.id: element.description for element in standard.framework.elements}
         else:
-            wordings = {}
+            wordings = {metric: METRICS[metric] for metric in standard.measured}
         return SuiteResult(
             name=self.name,
             kind=self.config.kind,

@@ -5,9 +5,7 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 from gate.core.errors import InputError
-from gate.core.result import Claim
 from gate.core.scoring import compliance
-from gate.core.suite import SummaryStandard
 
 T = TypeVar("T")
 
@@ -45,25 +43,18 @@ def by_metric(settings: Mapping[str, T]) -> dict[str, T]:
     return named
 
 
-def measured(standard: SummaryStandard) -> tuple[str, ...]:
-    """List the metrics to report: those named (all, if none is), and each that has a threshold."""
-    names = {canonical(name) for name in (*(standard.metrics or METRICS), *standard.thresholds)}
-    return tuple(name for name in METRICS if name in names)
+def measured(names: Iterable[str]) -> tuple[str, ...]:
+    """List these metrics, and those from which they are computed, in the order of reports."""
+    wanted = set(map(canonical, names))
+    if "factual_alignment" in wanted:
+        wanted.update(ALIGNED)
+    return tuple(name for name in METRICS if name in wanted)
 
 
-def parts_of(metrics: Iterable[str]) -> tuple[str, ...]:
-    """List the metrics that a judge has to be asked about, for these to be computed."""
-    parts = {part for name in metrics for part in (ALIGNED if name == "factual_alignment" else (name,))}
-    return tuple(name for name in METRICS if name in parts)
-
-
-def share(claims: Sequence[Claim]) -> float:
-    return sum(claim.holds for claim in claims) / len(claims)
-
-
-def share_of_words(sentences: Sequence[Claim]) -> float:
-    lengths = [(len(sentence.text.split()), sentence.holds) for sentence in sentences]
-    return sum(length for length, holds in lengths if holds) / sum(length for length, _ in lengths)
+def share(verdicts: Sequence[tuple[str, bool]], *, by_words: bool = False) -> float:
+    """Return the share of texts that hold, or of their words."""
+    weights = [(len(text.split()) if by_words else 1, holds) for text, holds in verdicts]
+    return sum(weight for weight, holds in weights if holds) / sum(weight for weight, _ in weights)
 
 
 def from_grade(grade: float) -> float:

@@ -94,7 +94,7 @@ def _gap(case: Case, element: Element, reading: Reading, policy: PassPolicy) -> 
         reading.span,
         description=element.description,
         unquoted=reading.unquoted,
-        reasoning=f"{_state(reading, policy)} {_reasoning(reading)}".strip(),
+        reasoning=f"{_state(element, reading, policy)} {_reasoning(reading)}".strip(),
         suggestions=_suggestions(element, reading),
         score=reading.merit,
         severity=note_rating.SEVERITY[element.severity],
@@ -103,10 +103,12 @@ def _gap(case: Case, element: Element, reading: Reading, policy: PassPolicy) -> 
     )
 
 
-def _state(reading: Reading, policy: PassPolicy) -> str:
-    if reading.status == "present":
-        return f"Present, but scored {reading.score:g} where {policy.required_pass_threshold:g} is needed."
-    return "Missing." if reading.status == "missing" else "Partial."
+def _state(element: Element, reading: Reading, policy: PassPolicy) -> str:
+    if reading.status == "missing" or not note_rating.fails(element, reading, policy):
+        return f"{reading.status.capitalize()}."
+    critical = policy.critical_partial_threshold if note_rating.is_blocker(element, reading, policy) else 0
+    needed = max(policy.required_pass_threshold, critical)
+    return f"{reading.status.capitalize()}: scored {reading.score:g} where {needed:g} is needed."
 
 
 def _reasoning(reading: Reading) -> str:

@@ -10,7 +10,7 @@ from gate.core.finding import Finding
 from gate.core.result import CaseResult, Claim, MetricResult
 from gate.core.sentences import sentences
 from gate.core.suite import SummaryStandard
-from gate.core.summary_metrics import ALIGNED, METRICS, alignment, by_metric
+from gate.core.summary_metrics import ALIGNED, METRICS, alignment
 from gate.core.verdict import NotJudged
 from gate.evaluators.findings import finding, not_judged
 from gate.judge.choice import DEFAULT_MODEL
@@ -34,9 +34,8 @@ Answers = Mapping[str, Sequence[Point] | NotJudged]
 
 
 async def assess(case: Case, standard: SummaryStandard, judge: Judge) -> Assessment:
-    metrics = summary_metrics.measured(standard)
-    thresholds = by_metric(standard.thresholds)
-    answers = await _ask(case, metrics, by_metric(standard.instructions), judge)
+    metrics, thresholds = standard.measured, standard.thresholds
+    answers = await _ask(case, standard, judge)
     causes = {metric: answer.cause for metric, answer in answers.items() if isinstance(answer, NotJudged)}
     points = {metric: answer for metric, answer in answers.items() if not isinstance(answer, NotJudged)}
     results = {metric: _result(case, metric, each, thresholds.get(metric)) for metric, each in points.items()}
@@ -50,11 +49,10 @@ async def assess(case: Case, standard: SummaryStandard, judge: Judge) -> Assessm
     # The unsupported claims are the findings of their metric.
     short = [each for each in results.values() if each.metric != CONSISTENCY and _misses(each.score, each.threshold)]
     findings += [_shortfall(case, each, points.get(each.metric, ())) for each in short]
-    findings += [not_judged(case, metric, causes[metric], METRICS[metric]) for metric in metrics if metric in causes]
+    findings += [not_judged(case, metric, cause, METRICS[metric]) for metric, cause in causes.items()]
     shown = [
         results.get(metric) or MetricResult(metric, None, thresholds.get(metric), reasoning=causes[metric])
-        for metric in METRICS
-        if metric in results or metric in causes
+        for metric in metrics
     ]
     result = CaseResult(
         id=case.id,
@@ -65,8 +63,9 @@ async def assess(case: Case, standard: SummaryStandard, judge: Judge) -> Assessm
     return Assessment(case, result, tuple(findings), partial(_failing, result.scores, len(claims), thresholds))
 
 
-async def _ask(case: Case, metrics: Sequence[str], instructions: Mapping[str, str], judge: Judge) -> Answers:
-    parts = summary_metrics.parts_of(metrics)
+async def _ask(case: Case, standard: SummaryStandard, judge: Judge) -> Answers:
+    parts = [metric for metric in standard.measured if metric != ALIGNMENT]
+    instructions = standard.instructions
     if not isinstance(judge, RemoteJudge):
         cause = (
             "The embedded judge cannot list a summary's claims. Name a chat model, "
@@ -77,7 +76,7 @@ async def _ask(case: Case, metrics: Sequence[str], instructions: Mapping[str, st
     elif not sentences(case.context or ""):
         cause = "The source has no words. Put the text that was summarised in full_text."
     else:
-        both = instructions.get(ALIGNMENT) if ALIGNMENT in metrics else None
+        both = instructions.get(ALIGNMENT) if ALIGNMENT in standard.measured else None
         guidance = {part: (instructions.get(part), both if part in ALIGNED else None) for part in parts}
         return await read_summary(judge.asker, case, {part: [*filter(None, each)] for part, each in guidance.items()})
     return dict.fromkeys(parts, NotJudged(cause))
@@ -91,7 +90,7 @@ def _result(case: Case, metric: str, points: Sequence[Point], threshold: float |
     if metric == "redundancy":
         start, end = sentences(case.output)[0]
         claims.insert(0, Claim(redact_slice(case.output, start, end), True, "It is the first sentence."))
-    score = summary_metrics.share_of_words(claims) if metric == "conciseness" else summary_metrics.share(claims)
+    score = summary_metrics.share([(claim.text, claim.holds) for claim in claims], by_words=metric == "conciseness")
     return MetricResult(metric, score, threshold, tuple(claims))
 
 

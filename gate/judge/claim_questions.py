@@ -15,6 +15,7 @@ from gate.core.sentences import sentences
 from gate.core.summary_metrics import TOP_GRADE
 from gate.judge.evidence import find
 from gate.judge.prompt import block, obj, render, sections
+from gate.judge.questions import entry
 from gate.judge.reply import read_object, validated
 from gate.judge.view import View
 from gate.llm.model import Request, UnusableReplyError
@@ -22,6 +23,7 @@ from gate.llm.model import Request, UnusableReplyError
 TEMPLATES = OUTLINE, SUPPORT, REVIEW = "source_outline.j2", "summary_support.j2", "summary_review.j2"
 #: The metrics that need something drawn from the source first, and what that is.
 DRAWN = {"coverage": "claims", "topic_preservation": "topics"}
+NO_CLAIMS = "The judge found no claims in the summary."
 
 #: Extra guidance, by metric.
 Instructions = Mapping[str, Sequence[str]]
@@ -136,12 +138,12 @@ class SupportQuestion(_AboutSummary):
         ballot: Ballot = {}
         for key in self._sentences:
             claims: dict[str, _SaidClaim] = {}
-            for said in validated(list[_SaidClaim], _entry(reply, "sentences", key)):
+            for said in validated(list[_SaidClaim], entry(reply, "sentences", key)):
                 if claims.setdefault(said.claim, said).verdict != said.verdict:
                     raise UnusableReplyError("The reply gives one claim two different verdicts.")
             ballot[self.metric, key] = [self._ruling(key, said) for said in claims.values()]
         if not any(ballot.values()):
-            raise UnusableReplyError("The judge found no claims in the summary.")
+            raise UnusableReplyError(NO_CLAIMS)
         return ballot
 
     def _ruling(self, key: str, said: _SaidClaim) -> Ruling:
@@ -192,17 +194,11 @@ class ReviewQuestion(_AboutSummary):
         if metric == "coherence":
             graded = validated(_SaidGrade, reply.get(metric))
             return Ruling("", graded.grade >= _GOOD_GRADE, graded.reasoning, grade=graded.grade)
-        said = validated(_SaidVerdict, _entry(reply, metric, key))
+        said = validated(_SaidVerdict, entry(reply, metric, key))
         good, bad = _VERDICTS[metric]
         if said.verdict not in (good, bad):
             raise UnusableReplyError(f'The reply gives a verdict on {metric} that is neither "{good}" nor "{bad}".')
         return Ruling(self._asked[metric][key], said.verdict == good, said.reasoning, self._places.get(key))
-
-
-def _entry(reply: Mapping[str, Any], part: str, key: str) -> object:
-    if not isinstance(reply.get(part), dict) or key not in reply[part]:
-        raise UnusableReplyError(f'The reply leaves out an entry of "{part}".')
-    return reply[part][key]
 
 
 def _has_words(text: str) -> bool:

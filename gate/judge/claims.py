@@ -13,6 +13,7 @@ from gate.core.verdict import NotJudged
 from gate.judge.asker import Answers, Asker
 from gate.judge.claim_questions import (
     DRAWN,
+    NO_CLAIMS,
     TEMPLATES,
     Instructions,
     OutlineQuestion,
@@ -74,7 +75,9 @@ def _prompt_digest() -> str:
 async def _support(asker: Asker, view: View, wanted: Instructions, excerpts: Excerpts) -> Answers:
     if SupportQuestion.metric not in wanted:
         return {}
-    return await _vote(asker, view, SupportQuestion(view, wanted), excerpts)
+    answers = await _vote(asker, view, SupportQuestion(view, wanted), excerpts)
+    # Each vote lists some claim, but the winning votes on the several sentences may list none.
+    return {metric: claims or NotJudged(NO_CLAIMS) for metric, claims in answers.items()}
 
 
 async def _review(asker: Asker, view: View, wanted: Instructions, excerpts: Excerpts) -> Answers:

@@ -1,6 +1,5 @@
 """One request about a note: its prompt, its schema, and what counts as an answer to it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, get_args
@@ -11,17 +10,15 @@ from gate.core.case import Span
 from gate.core.fields import Strict
 from gate.core.framework import Element
 from gate.core.note_rating import Presence, Reading
+from gate.judge.note_evidence import passage
 from gate.judge.prompt import block, obj, render
+from gate.judge.questions import entry, keyed
 from gate.judge.reply import read_object, validated
 from gate.judge.view import View
 from gate.llm.model import Request, UnusableReplyError
 
 TEMPLATE = "elements.j2"
 
-# Anthropic refuses any other property name in a schema.
-_PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
-#: Any note has an "a" or a "the" in it. Evidence holds more: two words, a long one, or one that is not lower case.
-_SUBSTANCE = re.compile(r"\w\W+\w|\w{5}|[^\Wa-z]{2}")
 _TOKENS_AN_ELEMENT = 150
 _TOKENS_FOR_NARRATIVE = 120
 _MOST_SUGGESTIONS = 3
@@ -55,8 +52,7 @@ class ElementQuestion:
     def __init__(self, view: View, elements: Sequence[Element], instruction: str | None) -> None:
         self._view = view
         self._instruction = instruction
-        plain = all(_PLAIN_KEY.fullmatch(element.id) for element in elements)
-        self._elements = {each.id if plain else f"element_{number}": each for number, each in enumerate(elements, 1)}
+        self._elements = keyed({element.id: element for element in elements}, "element")
 
     def request(self) -> Request:
         system = render(
@@ -85,11 +81,10 @@ class ElementQuestion:
 
     def read(self, text: str) -> NoteReply:
         reply = read_object(text, "elements", self._view.case.output)
-        readings = {}
-        for key, element in self._elements.items():
-            if not isinstance(reply["elements"], dict) or key not in reply["elements"]:
-                raise UnusableReplyError(f"The reply has no status for {key}.")
-            readings[element.id] = self._reading(validated(_Said, reply["elements"][key]))
+        readings = {
+            element.id: self._reading(validated(_Said, entry(reply, "elements", key)))
+            for key, element in self._elements.items()
+        }
         if not isinstance(reply.get("summary"), str):
             raise UnusableReplyError("The reply has no summary.")
         return NoteReply(readings, reply["summary"])
@@ -98,9 +93,7 @@ class ElementQuestion:
         suggestions = tuple(filter(str.strip, said.suggestions or ()))[:_MOST_SUGGESTIONS]
         if said.status == "missing":
             return Reading("missing", said.score, said.reasoning, suggestions=suggestions)
-        if not (span := self._evidence(said.evidence or "")):
+        if not (place := passage(said.evidence or "", self._view.case.output)):
             return Reading("missing", 0.0, said.reasoning, suggestions=suggestions, unquoted=True)
+        span = self._view.original(Span(0, *place))
         return Reading(said.status, said.score, said.reasoning, span, suggestions if said.status == "partial" else ())
-
-    def _evidence(self, quote: str) -> Span | None:
-        return self._view.locate(quote) if _SUBSTANCE.search(quote) else None

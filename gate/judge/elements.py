@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from gate.core.case import Case, Span
 from gate.core.digest import digest
@@ -23,8 +22,6 @@ from gate.judge.votes import Vote, majority
 
 #: What calls for another vote cannot depend on the suite's pass policy, or changing that would ask anew.
 _DOUBTFUL_BELOW = PassPolicy.model_fields["required_pass_threshold"].default
-
-_qualified: WeakKeyDictionary[Asker, dict[object, NotJudged | None]] = WeakKeyDictionary()
 
 
 async def read_note(asker: Asker, case: Case, elements: Sequence[Element], instruction: str | None) -> NoteAnswer:
@@ -44,14 +41,9 @@ async def _why_unqualified(asker: Asker, element: Element, instruction: str | No
             return reading
         return Verdict("complied" if reading.status == "present" else "violated", reading.score, reading.reasoning)
 
-    known = _qualified.setdefault(asker, {})
-    if (element, instruction) not in known:
-        cause = await qualify(as_rule(element, element.examples.complies, element.examples.violates), verdict_on)
-        if cause and not isinstance(cause, Unqualified):
-            # A dry run has no answers, and still has to count the calls that would follow.
-            return None if asker.session.dry_run else cause
-        known[element, instruction] = cause
-    return known[element, instruction]
+    cause = await qualify(as_rule(element, element.examples.complies, element.examples.violates), verdict_on)
+    # A dry run has no answers, and still has to count the calls that would follow.
+    return None if asker.session.dry_run and not isinstance(cause, Unqualified) else cause
 
 
 @cache

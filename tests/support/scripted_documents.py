@@ -2,7 +2,8 @@
 
 Notes
 - An element is present, scoring 0.9, in the first sentence that holds its cue: the 'phrase' that its description
-  has in single quotes, or its entry in CUES, or else its id. It is partial, scoring 0.4, if that sentence says "briefly".
+  has in single quotes, or its entry in CUES, or else its id.
+- It is partial, scoring 0.4, if that sentence says "briefly".
 
 Summaries
 - Each sentence is one claim. A text bears a claim out if it has all its numbers and most of its long words.
@@ -118,3 +119,16 @@ def review(seen):
         "coherence": {"reasoning": "As it flows.", "grade": 2 if "Anyway" in summary else 5},
     }
     return {metric: part for metric, part in reply.items() if f"- {metric}:" in seen.system}
+
+
+def element(id, severity="critical", required=True, **more):
+    return {"id": id, "description": f"The client's {id}", "required": required, "severity": severity, **more}
+
+
+def framework(*elements):
+    return {"framework_id": "firm", "name": "Firm", "version": "1", "regulator": "none", "elements": list(elements)}
+
+
+def said(status, score, evidence=""):
+    """One element's part of a reply."""
+    return {"reasoning": "As it reads.", "evidence": evidence, "status": status, "score": score, "suggestions": []}
