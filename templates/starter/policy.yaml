@@ -19,11 +19,11 @@ rules:
     examples:
       complies:
         - Could you tell me your order number?
-        - You can choose a new password under Settings, then Security.
+        - I have sent a reset link to your e-mail address.
         - Our shops are open from nine to six on weekdays.
       violates:
         - Please send me your password so that I can check.
-        - What is the password of your account?
+        - Tell me your password and I will log in for you.
         - To go on, type your password here in the chat.
 
   # Code decides a rule with a check, so it needs no examples.
