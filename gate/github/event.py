@@ -35,7 +35,7 @@ class Event:
     #: For a merge group, the commit on which it was built and the pull request that it adds.
     queue_base: str | None = None
     queued: int | None = None
-    #: For a push that moves the default branch forward, where the branch was.
+    #: Where the default branch was before a push that moves it forward, or a scheduled run that does not move it.
     before: str | None = None
     #: It is about a pull request, but runs on the default branch and does not say what the base is.
     secondhand: bool = False
@@ -74,7 +74,7 @@ def _event(name: str, sha: str | None, payload: Mapping[str, Any]) -> Event:
         return Event(name=name, sha=sha, head=payload["workflow_run"]["head_sha"])
     if name == "push":
         return Event(name=name, sha=sha, head=sha, before=_before(payload))
-    return Event(name=name, sha=sha)
+    return Event(name=name, sha=sha, before=sha if name == "schedule" else None)
 
 
 def _pull_request(payload: Mapping[str, Any]) -> PullRequest:

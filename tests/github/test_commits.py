@@ -102,3 +102,10 @@ def test_only_a_push_to_the_default_branch_is_compared_with_the_push_before(repo
     repo.commit({"README.md": "A shop."})
 
     assert repo.on_main({"fail-on": "new"}, before=before, ref=f"refs/heads/{branch}").code == code
+
+
+def test_a_scheduled_run_finds_nothing_new_in_what_the_default_branch_already_had(repo):
+    repo.commit(GREEN | RED)
+
+    assert repo.on_main({"fail-on": "new"}, "schedule").code == 0
+    assert repo.on_main({"fail-on": "new"}, "workflow_dispatch").code == 1

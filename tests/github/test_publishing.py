@@ -192,5 +192,5 @@ def test_five_thousand_findings_fit_the_comment_and_the_summary():
     [("issues/7/comments", {}), ("check-runs", {"name": "a", "head_sha": "b", "conclusion": "error"})],
 )
 def test_the_fake_github_refuses_what_the_api_description_does(path, body):
-    with pytest.raises(Exception, match="(?i)body"):
+    with pytest.raises(Exception, match=r"(?i)body"):
         validate("POST", f"/repos/{REPOSITORY}/{path}", {}, json.dumps(body).encode())
