@@ -14,7 +14,7 @@ M = TypeVar("M", bound=BaseModel)
 Path = Sequence[int | str]
 
 #: A key with nothing after it, as when its last entry was deleted, means the default.
-_MAY_BE_BLANK = frozenset(("waivers", "examples", "complies", "violates", "fields", "scope"))
+MAY_BE_BLANK = frozenset(("waivers", "examples", "complies", "violates", "fields", "scope"))
 _CONNECTION = re.compile(r"url$|api_?base|endpoint|key$|key_id|secret|token$|password|credential|proxy|proxies|^env$")
 _EXPECTED = {
     "string_type": "must be text. If it holds ': ' or starts with '[' or '{', put it in quotes",
@@ -65,7 +65,7 @@ def _data(node: Node) -> Any:
         return {
             key: member.plain() if key == "json_schema" else _data(member)
             for key, member in node.items()
-            if key != "$schema" and not (key in _MAY_BE_BLANK and member.value in (None, ""))
+            if key != "$schema" and not (key in MAY_BE_BLANK and member.value in (None, ""))
         }
     if node.is_list:
         return [_data(member) for member in node]
