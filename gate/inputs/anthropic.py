@@ -46,4 +46,6 @@ PARTS: dict[str, PartReader] = {
     "thinking": hidden,
     "redacted_thinking": hidden,
     "compaction": hidden,
+    "fallback": hidden,
+    "mcp_tool_listing": hidden,
 }

@@ -149,7 +149,7 @@ class _Reader:
         for value in values:
             if self._is_message(value):
                 yield Node(list(chain([value], values)), value.line)
-            elif self._kind == "interactions" and (rows := promptfoo.rows_of(value)) is not None:
+            elif self._kind == "interactions" and (rows := promptfoo.rows_of(value)):
                 yield from rows
             elif value.is_list and not self._is_message(next(iter(value), Node(None))):
                 yield from value

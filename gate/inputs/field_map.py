@@ -8,7 +8,7 @@ from typing import Any
 from gate.core.config import SuiteKind
 from gate.core.errors import InputError
 from gate.inputs.json_reader import embedded
-from gate.inputs.nodes import Node
+from gate.inputs.nodes import Node, Typed
 from gate.inputs.validation import suggestion
 
 NAMES: dict[SuiteKind, tuple[str, ...]] = {
@@ -21,6 +21,8 @@ _VALUE_BUDGET = 1_000
 _CASE_BUDGET = 4_000
 _LEFT_OUT = "(too large to keep)"
 _KEYS_LISTED = 30
+#: What pandas and spreadsheets write where a value is missing, or its formula failed.
+_NO_VALUE = (Typed("NaN"), "#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#ERROR!")
 
 
 def name_fault(name: str) -> str | None:
@@ -64,9 +66,11 @@ class Fields:
         """Return a field, which is then no longer metadata. One that is there but null is not None."""
         path = self._map.paths.get(name)
         node = None if path is None else self.take_path(path)
-        if node is not None:
-            self._map.met.add(name)
-        return node
+        if node is None:
+            return None
+        self._map.met.add(name)
+        # In the error column, a formula's failure is an error like any other.
+        return Node(None, node.line) if node.value in _NO_VALUE and name != "error" else node
 
     def give_back(self, name: str) -> None:
         self._used.discard(self._key(self._map.paths[name]) or "")

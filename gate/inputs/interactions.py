@@ -11,10 +11,12 @@ from gate.inputs.field_map import Fields
 from gate.inputs.json_reader import embedded
 from gate.inputs.messages import is_conversation, new_transcript, read_input, read_messages, read_output, read_system
 from gate.inputs.nodes import Node
-from gate.inputs.transcript import Transcript
+from gate.inputs.transcript import ERRORED, Transcript
 
 #: Where other tools keep a reply. Taken for metadata, it would pass unread while the history before it is judged.
-_REPLY_KEYS = frozenset(("response", "completion", "reply", "answer", "content", "actual_output", "output_text"))
+_REPLY_KEYS = frozenset(
+    ("response", "completion", "reply", "answer", "content", "message", "outputs", "actual_output", "output_text")
+)
 _EMPTY_REPLY = "The assistant's final reply is empty. Record it again, or remove the case."
 _NO_ERROR = frozenset(("", "false", "0", "0.0", "none", "null", "nan", "no", "n/a", "-", "{}", "[]"))
 
@@ -43,6 +45,7 @@ def read_interaction(fields: Fields, *, replies: bool) -> Iterator[Draft]:
                 f"The messages end without a reply, and {key!r} would not be judged. If it is the reply, "
                 f"add --field output={key}. If not, rename it."
             )
+        transcript.silent = transcript.silent or fields.is_mapped("output")
     context = _context(fields.take("context"))
     metadata = fields.metadata()
     outputs = [] if output is None or not replies else openai_chat.candidates(output) or [output]
@@ -94,16 +97,15 @@ def id_of(fields: Fields) -> str:
 
 
 def recorded_error(error: Node | None) -> str | None:
-    """The error's own text is not repeated: providers put keys and addresses in theirs."""
-    if error is None or error.text.strip().lower() in _NO_ERROR:
-        return None
-    return "The record holds an error, not a finished reply. Record it again, or remove the case."
+    return None if error is None or error.text.strip().lower() in _NO_ERROR else ERRORED
 
 
 def _read_prompt(
     transcript: Transcript, fields: Fields, messages: Node | None, asked: Node | None, output: Node | None
 ) -> None:
-    is_responses = any(node is not None and is_conversation(node) for node in (asked, output))
+    is_responses = any(
+        node and (is_conversation(node) or node["object"].text == "response") for node in (asked, output)
+    )
     if messages is not None or is_responses or fields.is_mapped("system"):
         system = fields.take("system") or (fields.take_path("instructions") if is_responses else None)
         if system:

@@ -54,9 +54,14 @@ def read_json_lines(text: str, problems: list[Problem]) -> Iterator[Node]:
             yield from read_json(text, problems)
             return
         try:
-            yield _on_one_line(match[0], counter.at(match.start()))
+            node = _on_one_line(match[0], counter.at(match.start()))
+            if node.value == []:
+                raise node.error("This line is an empty list. Add the conversation, or remove the line.")
+            yield node
         except InputError as error:
             problems += error.problems
+            if len(problems) > limits.PROBLEMS:
+                return
 
 
 def embedded(node: Node) -> Node:

@@ -4,7 +4,7 @@ from gate.core.case import Role
 from gate.inputs import anthropic, openai_chat, openai_responses, otel_parts
 from gate.inputs.json_reader import embedded
 from gate.inputs.nodes import Node
-from gate.inputs.transcript import PartReader, Transcript
+from gate.inputs.transcript import ERRORED, PartReader, Transcript
 from gate.inputs.validation import suggestion
 
 _ROLES: dict[str, Role] = {
@@ -14,6 +14,9 @@ _ROLES: dict[str, Role] = {
 _BODY_KEYS = (*openai_chat.BODY_KEYS, "parts")
 _PARTS = openai_chat.PARTS | openai_responses.PARTS | anthropic.PARTS | otel_parts.PARTS
 _MEDIA = openai_chat.MEDIA | openai_responses.MEDIA | anthropic.MEDIA | otel_parts.MEDIA
+_PART_KEYS = ("source", "input", "arguments", "data", "image_url", "file_id", "file_data", "file_url", "modality")
+#: All that the body of an error holds, at OpenAI and at Anthropic.
+_ERROR_KEYS = frozenset(("error", "type", "request_id"))
 
 
 def new_transcript() -> Transcript:
@@ -40,12 +43,17 @@ def _is_item(node: Node) -> bool:
     return "type" in node and openai_responses.is_item(node)
 
 
+def _is_labelled_reply(message: Node) -> bool:
+    """An application's own `type: final_output` does not make a reply a tool's result."""
+    return message["type"].text.endswith("_output") and _ROLES.get(message["role"].text.lower()) == "assistant"
+
+
 def read_messages(transcript: Transcript, messages: Node) -> None:
     messages = embedded(messages)
     if messages and not (messages.is_list or messages.is_mapping):
         raise messages.error("The messages are not a list. Give a list, or valid JSON for one, of role and content.")
     for message in messages.each():
-        if _is_item(message):
+        if _is_item(message) and not _is_labelled_reply(message):
             openai_responses.read_item(transcript, message)
         else:
             _read_message(transcript, message)
@@ -61,14 +69,31 @@ def read_input(transcript: Transcript, value: Node) -> None:
 
 
 def read_output(transcript: Transcript, value: Node) -> None:
-    """Read messages, or else the assistant's one turn."""
-    if value["object"].text == "response" and value["output"].is_list:
+    """Read a provider's response, messages, or else the assistant's one turn."""
+    before = len(transcript.turns)
+    if _is_failure(value):
+        transcript.defect = ERRORED
+    elif value["object"].text == "response" and value["output"].is_list:
         read_messages(transcript, value["output"])
     elif is_conversation(value):
         read_messages(transcript, value)
     else:
         transcript.begin("assistant", numbered=transcript.number is not None)
-        _read_loose(transcript, "assistant", value)
+        if message := openai_chat.without_role(value):
+            _read_body(transcript, "assistant", message)
+        elif value.value not in ([], {}) and value["object"].text != "chat.completion":
+            _read_loose(transcript, "assistant", value)
+    # Earlier replies in the history must not stand in for one that is missing.
+    if not any(turn.role == "assistant" for turn in transcript.turns[before:]):
+        transcript.silent = True
+
+
+def _is_failure(value: Node) -> bool:
+    if not value.is_mapping:
+        return False
+    if value["object"].text == "response":
+        return bool(value["error"].value) or value["status"].text in ("failed", "cancelled", "queued", "in_progress")
+    return bool(value["error"].value) and _ERROR_KEYS.issuperset(value.value)
 
 
 def read_system(transcript: Transcript, value: Node) -> None:
@@ -87,7 +112,11 @@ def _read_message(transcript: Transcript, message: Node) -> None:
     transcript.begin(role)
     if role == "tool" and not message["parts"]:
         transcript.result(message["content"], message["tool_call_id"] or message["id"], message["name"].text)
-        return
+    else:
+        _read_body(transcript, role, message)
+
+
+def _read_body(transcript: Transcript, role: Role, message: Node) -> None:
     _read_content(transcript, role, message["content"])
     _read_content(transcript, role, message["parts"])
     openai_chat.read_rest(transcript, message)
@@ -97,14 +126,16 @@ def _reader(part: Node) -> PartReader | None:
     kind = part["type"].text
     if kind.endswith("_tool_result"):
         return anthropic.tool_result
-    if "type" not in part and "text" in part and len(part.value) == 1:
+    if "text" in part and "type" not in part and len(part.value) == 1:
         return _PARTS["text"]
     return _PARTS.get(kind)
 
 
 def _read_loose(transcript: Transcript, role: Role, value: Node) -> None:
     """Read what may be parts, but may as well be data that happens to have a `type`."""
-    if value.is_list and value.value and all(_is_surely_part(part) for part in value):
+    sure = [part["type"].text for part in value if _is_surely_part(part)]
+    has_call = any(kind.endswith(("tool_use", "tool_call")) for kind in sure)
+    if has_call or (sure and all(_is_surely_part(part) or _reader(part) for part in value)):
         _read_parts(transcript, role, value)
     else:
         transcript.say(role, value)
@@ -114,9 +145,7 @@ def _is_surely_part(part: Node) -> bool:
     kind = part["type"].text
     if kind in ("text", "input_text", "output_text"):
         return isinstance((part["text"] or part["content"]).value, str)
-    if kind in _MEDIA or kind in _PARTS:
-        return any(key in part for key in (kind, "source", "input", "image_url", "file_id", "file_data", "modality"))
-    return False
+    return (kind in _MEDIA or kind in _PARTS) and any(key in part for key in (kind, *_PART_KEYS))
 
 
 def _read_content(transcript: Transcript, role: Role, content: Node) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 from gate.core.errors import InputError, Problem
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+#: Pieces this many lines apart began at a YAML anchor. Listing the lines between for each use would be quadratic.
+_FAR = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +142,8 @@ def joined(pieces: Iterable[Node]) -> Node:
             first = first or piece.line
             # Lines only go forward, so text that an alias brings from further up stays on the line reached.
             ahead = piece.line - first - len(breaks)
+            if ahead > _FAR:
+                first, breaks, ahead = piece.line, [], 0
             if ahead >= 0:
                 breaks += [length] * ahead + [length + offset for offset in piece.breaks]
         texts.append(piece.value)

@@ -4,6 +4,7 @@ from gate.inputs.nodes import Node
 from gate.inputs.transcript import PartReader, Transcript, text_under
 
 BODY_KEYS = ("content", "tool_calls", "function_call", "refusal", "audio")
+_MESSAGE_KEYS = frozenset((*BODY_KEYS, "annotations", "reasoning", "reasoning_content"))
 PARTS: dict[str, PartReader] = {"text": text_under("text", "content"), "refusal": text_under("refusal")}
 MEDIA = frozenset(("image_url", "input_audio", "file"))
 
@@ -19,6 +20,23 @@ def read_rest(transcript: Transcript, message: Node) -> None:
         transcript.call(body["name"], body["arguments"] or body["input"] or body["args"], call["id"])
 
 
+def without_role(output: Node) -> Node | None:
+    """Know a reply that calls tools when it is recorded as the bare calls, or as a message with no role."""
+    if output.is_mapping and any("name" in (call["function"] or call) for call in output["tool_calls"]):
+        if _MESSAGE_KEYS.issuperset(output.value):
+            return output
+        rest = {key: member for key, member in output.items() if key != "tool_calls"}
+        return Node({"content": Node(rest, output.line), "tool_calls": output["tool_calls"]}, output.line)
+    calls = output.each()
+    if calls and all(call["type"].text == "function" and "name" in call["function"] for call in calls):
+        return Node({"tool_calls": output}, output.line)
+    return None
+
+
 def candidates(completion: Node) -> list[Node]:
     """Return the message of each of a completion's choices."""
-    return [choice["message"] or choice["text"] for choice in completion["choices"]]
+    choices = list(completion["choices"])
+    # An application's own reply can offer "choices" too.
+    if all("message" in choice or "finish_reason" in choice for choice in choices):
+        return [choice["message"] or choice["text"] for choice in choices]
+    return []

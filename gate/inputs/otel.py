@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gate.core.case import Turn
 from gate.core.digest import digest
 from gate.core.errors import InputError, Problem
 from gate.inputs.drafts import Draft
@@ -23,6 +24,10 @@ _NO_CONTENT = (
     f"holds no message content ({_INPUT}, {_OUTPUT}). Content capture is off by default: turn it on in the "
     "instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and record again."
 )
+_CUT_OFF = (
+    "These messages are not a valid JSON list. If they were cut off, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and "
+    "record again."
+)
 
 
 @dataclass
@@ -38,6 +43,11 @@ class _Operation:
 
     def __getitem__(self, key: str) -> Node:
         return self.attributes.get(key, Node(None, self.line))
+
+    @property
+    def is_inference(self) -> bool:
+        name = self["gen_ai.operation.name"].text
+        return name in _INFERENCE or (not name and bool(self["gen_ai.request.model"]))
 
     @property
     def inputs(self) -> Node:
@@ -57,6 +67,9 @@ class _Operation:
             or any(len(part.value) > 1 for part in message["parts"] if part.is_mapping)
             for message in messages
         )
+
+
+_Call = tuple[_Operation, Transcript]
 
 
 def is_export(node: Node) -> bool:
@@ -109,18 +122,16 @@ class Traces:
 
 
 def _trace_drafts(operations: list[_Operation], replies: bool) -> Iterator[Draft]:
-    calls: list[tuple[_Operation, Transcript]] = []
+    calls: list[_Call] = []
     for operation in operations:
-        name = operation["gen_ai.operation.name"].text
-        is_inference = name in _INFERENCE or (not name and bool(operation["gen_ai.request.model"]))
-        if operation.has_content or (is_inference and operation.failed):
+        if operation.has_content or (operation.is_inference and operation.failed):
             calls += ((operation, transcript) for transcript in _transcripts(operation))
-        elif is_inference or operation.messages or operation.choices:
+        elif operation.is_inference or operation.messages or operation.choices:
             raise InputError(Problem(f"This model call {_NO_CONTENT}", line=operation.line))
     tools = [operation for operation in operations if operation["gen_ai.tool.name"]]
     if not calls and (tools or any(operation["gen_ai.agent.name"] for operation in operations)):
         raise InputError(Problem(f"This trace {_NO_CONTENT}", line=operations[0].line))
-    calls = _longest(calls)
+    calls = _longest(_without_agent_summaries(calls))
     if calls and replies:
         _add_unrecorded(tools, [transcript for _, transcript in calls])
     for operation, transcript in calls:
@@ -133,19 +144,41 @@ def _trace_drafts(operations: list[_Operation], replies: bool) -> Iterator[Draft
 def _transcripts(operation: _Operation) -> Iterator[Transcript]:
     """Yield one for each candidate."""
     history = new_transcript()
+    if isinstance(operation.inputs.value, str):
+        raise operation.inputs.error(_CUT_OFF)
     read_system(history, embedded(operation[_SYSTEM]))
     read_messages(history, operation.inputs)
     for output in operation.outputs or [Node(None, operation.line)]:
+        if isinstance(output.value, str) and re.match(r"\s*\[\s*\{", output.value):
+            raise output.error(_CUT_OFF)
         transcript = history.fork()
         (read_messages if output.is_mapping else read_output)(transcript, output)
         operation.failed = operation.failed or output["finish_reason"].text == "error"
         yield transcript
 
 
-def _longest(calls: list[tuple[_Operation, Transcript]]) -> list[tuple[_Operation, Transcript]]:
+def _without_agent_summaries(calls: list[_Call]) -> list[_Call]:
+    """An agent's own span repeats its final reply, without the tool calls that led to it."""
+    said = {turn.text for operation, each in calls if operation.is_inference for turn in _said(each)}
+    return [
+        (operation, each)
+        for operation, each in calls
+        if operation.is_inference
+        or operation.failed
+        or each.defect
+        or each.silent
+        or not said.issuperset(turn.text for turn in _said(each))
+    ]
+
+
+def _said(transcript: Transcript) -> Iterator[Turn]:
+    return (turn for turn in transcript.turns if turn.role == "assistant")
+
+
+def _longest(calls: list[_Call]) -> list[_Call]:
     """Each call of an agent repeats the one before it. Keep those that no other continues or repeats."""
     continued: set[str] = set()
-    kept: dict[str, tuple[_Operation, Transcript]] = {}
+    kept: dict[str, _Call] = {}
     for operation, transcript in calls:
         key = ""
         for turn in transcript.turns:
@@ -155,7 +188,8 @@ def _longest(calls: list[tuple[_Operation, Transcript]]) -> list[tuple[_Operatio
             key = digest(key, transcript.defect)
         if key not in kept or kept[key][0].failed:
             kept[key] = operation, transcript
-    return [call for key, call in kept.items() if key not in continued or len(kept) == 1]
+    # Nothing shows that a call which failed before its input was recorded was tried again.
+    return [call for key, call in kept.items() if key not in continued or not key]
 
 
 def _add_unrecorded(tools: list[_Operation], transcripts: list[Transcript]) -> None:

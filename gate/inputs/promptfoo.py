@@ -12,13 +12,15 @@ _ERRORED = "2"
 
 def rows_of(export: Node) -> Node | None:
     """Find the rows of an export. `promptfoo eval -o results.jsonl` writes them bare, one a line."""
-    if export["results"]["results"].is_list:
-        return export["results"]["results"]
-    return export["results"] if any(is_row(row) for row in export["results"]) else None
+    if "results" not in export:
+        return None
+    rows = export["results"]["results"] or export["results"]
+    is_export = "evalId" in export or "stats" in export["results"] or any(map(is_row, rows))
+    return rows if is_export and rows.is_list else None
 
 
 def is_row(node: Node) -> bool:
-    return "raw" in node["prompt"] and any(key in node for key in ("testCase", "vars", "promptIdx"))
+    return "promptIdx" in node or ("raw" in node["prompt"] and ("testCase" in node or "vars" in node))
 
 
 def read_row(row: Node, *, replies: bool) -> Draft:
@@ -28,7 +30,7 @@ def read_row(row: Node, *, replies: bool) -> Draft:
     prompt, response = row["prompt"]["raw"], row["response"]
     read_input(transcript, chat if is_conversation(chat := embedded(prompt)) else prompt)
     if replies:
-        read_output(transcript, _as_message(response["output"]))
+        read_output(transcript, response["output"])
         for key in ("audio", "images", "video"):
             if response[key].value:
                 transcript.unreadable("assistant", key, response[key])
@@ -40,10 +42,3 @@ def read_row(row: Node, *, replies: bool) -> Draft:
     known = {"provider": Node(name), "description": row["testCase"]["description"], "vars": row["vars"]}
     metadata = small({key: node for key, node in known.items() if node.value})
     return draft_of(transcript, row.line, metadata, replies=replies, defect=recorded_error(error), variant=name)
-
-
-def _as_message(output: Node) -> Node:
-    """For a reply that calls tools, the output is the bare list of calls."""
-    if output.each() and all(call["type"].text == "function" and "name" in call["function"] for call in output.each()):
-        return Node({"role": "assistant", "tool_calls": output}, output.line)
-    return output

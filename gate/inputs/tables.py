@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
 from gate.core.errors import InputError, Problem
-from gate.inputs.field_map import folded
+from gate.inputs.field_map import NAMES, folded
 from gate.inputs.nodes import Node
 
 Row = list[Node]
 
 #: How many rows with something in them may stand above the header.
 TITLE_ROWS = 20
+_FIELDS = frozenset(name for names in NAMES.values() for name in names)
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -28,7 +29,11 @@ def find_header(top: Sequence[Row], columns: Collection[str]) -> int | None:
         return max(range(len(top)), key=lambda index: width(top[index]), default=None)
     named = [index for index, row in enumerate(top) if any(_names(cell, columns) for cell in row)]
     # A title such as "Notes" can be a column's name too.
-    return next((index for index in named if width(top[index]) > 1), named[0] if named else None)
+    index = next((index for index in named if width(top[index]) > 1), named[0] if named else None)
+    if index and 1 < width(top[index]) <= max(map(width, top[:index])):
+        # So can a value, such as "note" in a column of types. Under a row as wide, one name proves nothing.
+        return index if sum(_names(cell, {*columns, *_FIELDS}) for cell in top[index]) > 1 else None
+    return index
 
 
 def _names(cell: Node, columns: Collection[str]) -> bool:

@@ -7,6 +7,9 @@ from gate.core.case import Role, Turn
 from gate.inputs.json_reader import embedded
 from gate.inputs.nodes import Node, joined
 
+#: The error's own text is not repeated: providers put keys and addresses in theirs.
+ERRORED = "The record holds an error, not a finished reply. Record it again, or remove the case."
+
 
 @dataclass(slots=True)
 class Transcript:
@@ -104,7 +107,7 @@ PartReader = Callable[[Transcript, Role, Node], None]
 
 
 def hidden(transcript: Transcript, role: Role, part: Node) -> None:
-    """Reasoning is no part of what the assistant said."""
+    """Reasoning and a provider's bookkeeping are no part of what the assistant said."""
 
 
 def text_under(*keys: str) -> PartReader:

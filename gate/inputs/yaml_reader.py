@@ -16,6 +16,8 @@ _TYPED = re.compile(r"true|True|TRUE|false|False|FALSE|-?(0|[1-9][0-9]*)(\.[0-9]
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.|$)")
 #: YAML 1.1 folds lines at these too, though no editor counts them.
 _RARE_BREAKS = re.compile("[\x85\u2028\u2029]")
+#: "Order #123 is late", unquoted.
+_NUMBER_SIGN = re.compile(r" #[A-Z]*-?[0-9]")
 _CORE_TAG = "tag:yaml.org,2002:"
 
 
@@ -128,6 +130,9 @@ class _Composer:
             if _TYPED.fullmatch(value):
                 return Node(Typed(value), line)
         start, end = event.start_mark.index, event.end_mark.index
+        if not event.style and _NUMBER_SIGN.match(self._text, end):
+            message = "YAML drops this text from the '#' on. Put it in quotes, or a space after the '#' of a comment."
+            self._problems.append(Problem(message, line=self._lines.at(end)))
         if self._lines.at(end) == line:
             return Node(value, line)
         return _across_lines(value, self._text[start:end], event.style, line)
