@@ -7,7 +7,7 @@ _MARKER = r"(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]+"
 _LEADING_MARKER = re.compile(rf"\s*(?:{_MARKER})?")
 _BREAK = re.compile(
     rf"""
-    (?P<stop>[.!?]["'”’)\]]{{0,3}})(?=\s)
+    (?P<stop>[.!?]["'”’)\]*_]{{0,3}})(?=\s)
     | [。！？]
     | \n(?=[ \t\r]*(?:\n|\||{_MARKER.replace("#", "[#]")}))
     | ^[#]{{1,6}}[ \t].*
@@ -15,9 +15,10 @@ _BREAK = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 #: A full stop after one of these ends no sentence: a title, an initial, or the number of a list item.
-_NO_END = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|No|Art|vs|approx|e\.g|i\.e)|(?<![\w&%])[A-Z]|\n[ \t]*\d{1,3})\Z")
-_GOES_ON = re.compile(r"[ \t]+[a-z]")
-_ABBREVIATED = re.compile(r"(?:\.\w|\b(?:etc|Inc|Ltd|Co|Corp)|\.)\Z")
+_NO_END = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|vs|approx|e\.g|i\.e)|(?<![\w&%])[A-Z]|\n[ \t]*\d{1,3})\Z")
+_GOES_ON = re.compile(r"[ \t]+[a-z\d]")
+#: One after these ends a sentence unless a lower-case word or a number follows.
+_ABBREVIATED = re.compile(r"(?:\.[A-Za-z]|\b(?:etc|Inc|Ltd|Co|Corp|No|Art|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|\.)\Z")
 
 
 def sentences(text: str) -> list[tuple[int, int]]:

@@ -81,6 +81,7 @@ def test_a_decimal_stays_whole_in_claims_prompts_and_reasoning(standin):
         ["Dr. J. Smith met Acme Ltd. on Monday, e.g. at noon.", " ", "They agreed."],
         ["A line that\nis wrapped.", "\n", "“Quoted.”", " ", "Done"],
         ["Title", "\n- ", "one", "\n2. ", "two"],
+        ["**Sales rose.**", " ", "The answer was No.", " ", "See Art. 54 of No. 565.", " ", "Up 3.5.", " ", "7 left."],
         ["销售增长。", "", "利润下降。"],
     ],
 )
