@@ -8,7 +8,7 @@ from gate.authoring.draft import Draft, Leftover
 from gate.authoring.extract_examples import draft_examples
 from gate.authoring.extract_list import read_list
 from gate.authoring.extract_prose import read_prose
-from gate.authoring.passages import Passage, read_passages
+from gate.authoring.passages import Passage, read_passages, set_aside
 from gate.authoring.wording import Strength, id_words, unused_id, words_of
 from gate.core.errors import InputError, NotJudgedError, Problem
 from gate.core.policy import AdherenceType, Rule
@@ -47,6 +47,7 @@ class Extraction:
 
 async def extract(text: str, get_asker: Callable[[], Asker], wishes: Wishes, file: str | None = None) -> Extraction:
     """`get_asker` is called only if a model is needed."""
+    text, asides = set_aside(text)
     passages = read_passages(text)
     if not passages:
         raise InputError(Problem("The document has no text. Write the rules in it, one to a line.", file))
@@ -73,6 +74,7 @@ async def extract(text: str, get_asker: Callable[[], Asker], wishes: Wishes, fil
     if wishes.examples:
         asker = asker or get_asker()
         rules = await _with_examples(rules, asker, wishes.guidance)
+    leftovers = sorted([*leftovers, *map(Leftover, asides)], key=lambda leftover: leftover.source.line)
     return Extraction(tuple(rules), tuple(leftovers), asker.model.name if asker else None)
 
 

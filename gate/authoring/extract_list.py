@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 
 from gate.authoring.draft import Draft
 from gate.authoring.passages import Passage
-from gate.authoring.wording import Strength, is_exemption, is_imperative, is_negative, strength
+from gate.authoring.wording import (
+    Strength,
+    ends_with_modal,
+    is_exemption,
+    is_imperative,
+    is_negative,
+    is_surely_rule,
+    opens_with_modal,
+    strength,
+)
 
 MAX_WORDS = 60
 
@@ -46,7 +55,7 @@ def read_list(passages: Sequence[Passage]) -> Listing:
                 listing.background.append(passage)
         elif draft := _draft(passage, among_rules=(passage.headings, passage.parents) in rule_lists):
             listing.drafts.append(draft)
-        elif passage.listed or _strength_of(passage):
+        elif passage.listed or _strength_of(passage) or not all(_is_announcement(p.flat) for p in passage.parents):
             listing.prose.append(passage)
         else:
             listing.background.append(passage)
@@ -77,14 +86,26 @@ def _is_one_statement(passage: Passage) -> bool:
     )
 
 
+def _above(passage: Passage) -> list[str]:
+    return [*passage.headings, *(parent.flat for parent in passage.parents)]
+
+
+def _may_be_reversed(passage: Passage) -> bool:
+    """Under "Prohibited" or "Examples", "Give advice" can mean the opposite of what it says."""
+    return any(is_negative(text) or _NOT_EACH.search(text) for text in _above(passage))
+
+
 def _is_command(passage: Passage, among_rules: bool) -> bool:
-    """Under "Common mistakes", "Give advice" means the opposite of what it says."""
-    above = [*passage.headings, *(parent.flat for parent in passage.parents)]
-    if not (passage.listed and is_imperative(passage.flat)):
+    if not (passage.listed and is_imperative(passage.flat)) or _may_be_reversed(passage):
         return False
-    if any(is_negative(text) or _NOT_EACH.search(text) for text in above):
-        return False
+    above = _above(passage)
     return among_rules or not above or bool(_ANNOUNCEMENT.search(above[-1]) or _CONDITION.match(above[-1]))
+
+
+def _is_opening(parent: Passage, passage: Passage) -> bool:
+    """Tell whether the passage completes its parent's sentence, and makes no double negative of it."""
+    unfinished = parent.flat.endswith(":") or parent.flat in passage.headings or ends_with_modal(parent.flat)
+    return unfinished and not (is_negative(parent.flat) and opens_with_modal(passage.flat))
 
 
 def _draft(passage: Passage, *, among_rules: bool) -> Draft | None:
@@ -99,11 +120,11 @@ def _draft(passage: Passage, *, among_rules: bool) -> Draft | None:
             continue
         if _NOT_EACH.search(text) or len(parent.sentences()) > 1 or text.endswith("."):
             return None
-        if strength(text):
+        if strength(text) and _is_opening(parent, passage):
             stems.append(text)
-        elif _CONDITION.match(text):
+        elif _CONDITION.match(text) and not strength(text):
             conditions.append(text)
-        elif not binding:
+        else:
             return None
     if stems:
         if len(stems) > 1:
@@ -111,6 +132,8 @@ def _draft(passage: Passage, *, among_rules: bool) -> Draft | None:
         description, binding = f"{stems[0]}: {description}", strength(stems[0])
     elif not binding and _is_command(passage, among_rules):
         binding = "must"
+    elif _may_be_reversed(passage) and not is_surely_rule(description):
+        return None
     if not binding:
         return None
     labelled = _LABEL.fullmatch(description)

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from gate.authoring.wording import strength
+from gate.authoring.wording import opens_with_modal, strength
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
 #: List markers that word processors write and Markdown does not know.
-_MARKER = re.compile(r"(?:[•◦▪‣●·–—*+-]|\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\d+(?:\.\d+)+\.?|\[[ xX]\])\s+")
+_MARKER = re.compile(
+    r"(?:[•◦▪‣●·–—*+-]|o(?=\s+[A-Z])|\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\d+(?:\.\d+)+\.?|\[[ xX]\])\s+"
+)
+#: Front matter, a comment, or text that is struck out.
+_ASIDE = re.compile(r"\A---\n[\w-]+:.*?\n---$|<!--.*?-->|(?<!~)~~[^~\n]+~~(?!~)", re.DOTALL | re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bvs)[.!?][\"'”’)]?\s+(?=[A-Z\"“(])")
 
 
@@ -38,6 +42,13 @@ class Passage:
     def sentences(self) -> list[tuple[int, int]]:
         starts = [0, *(match.end() for match in _SENTENCE_END.finditer(self.text))]
         return list(zip(starts, [*starts[1:], len(self.text)], strict=True))
+
+
+def set_aside(text: str) -> tuple[str, list[Passage]]:
+    """Take out what a reader would not take for part of the document. The rest keeps its lines."""
+    whole = Passage(re.sub(r"\r\n?", "\n", text), 1)
+    asides = [whole.part(*match.span()) for match in _ASIDE.finditer(whole.text)]
+    return _ASIDE.sub(lambda match: "\n" * match[0].count("\n"), whole.text), asides
 
 
 def read_passages(text: str) -> list[Passage]:
@@ -114,8 +125,9 @@ def _plain(node: "SyntaxTreeNode") -> str:
 def _by_line(paragraph: Passage) -> list[Passage]:
     """Markdown joins lines that plain text means as a list: those with a marker, or each a sentence of its own."""
     lines = paragraph.text.split("\n")
-    own_sentences = all(line[:1].isupper() for line in lines) and (
-        all(line.endswith((".", ":", "!")) for line in lines[:-1]) or all(strength(line) for line in lines[1:])
+    own_sentences = all(map(opens_with_modal, lines)) or (
+        all(line[:1].isupper() for line in lines)
+        and (all(line.endswith((".", ":", "!")) for line in lines[:-1]) or all(strength(line) for line in lines[1:]))
     )
     passages: list[Passage] = []
     for number, line in enumerate(lines):

@@ -15,7 +15,9 @@ _MODAL = re.compile(
     r"|(?:^|(?<=[,:;] ))(?:(?P<soft>try to|aim to|prefer|avoid)|do not|don['’]t|no|only)\b",
     re.IGNORECASE,
 )
-_EXEMPTION = re.compile(r"(?:\bnot|n['’]t) (?:always|(?:have|need) to)\b|\bno (?:need|obligation)\b", re.IGNORECASE)
+_FURTHER_DUTY = re.compile(r"(?:[,;]|\band|\bbut) (?:(?:it|you|they) )?(?:must|shall|never)", re.IGNORECASE)
+_PLAIN_MODAL = re.compile(r"\b(?:must|shall|should)", re.IGNORECASE)
+_EXEMPTION = re.compile(r"(?:not|n['’]t) (?:always|(?:have|need) to)\b|\bno (?:need|obligation)\b", re.IGNORECASE)
 _NEGATION = re.compile(
     r"\b(?:not|never|no|cannot|avoid|prohibit\w*|forbidden|banned|disallowed|unacceptable|violat\w*|breach\w*|break\w*|against)\b"
     r"|n['’]ts?\b",
@@ -29,17 +31,33 @@ _IMPERATIVE = re.compile(
 )
 _FILLER = re.compile(
     r"an?|the|any|all|each|every|to|of|for|in|on|at|by|as|or|and|with|about|from|that|this|their|its?|your?|be|is|are"
-    r"|not|never|always|ever|do|will|can|when|if|s|t"
+    r"|not|never|always|ever|do|will|can|when|if|s|t|following"
 )
 _ID_WORDS = 4
 
 
 def strength(sentence: str) -> Strength | None:
-    """The first modal decides: "should explain what the customer must do" is advice."""
+    """The first modal decides: "should explain what the customer must do" is advice.
+
+    A further duty, as in "should be brief and must not link", makes the whole binding.
+    """
     match = _MODAL.search(sentence)
     if match is None:
         return None
-    return "should" if match["should"] or match["soft"] else "must"
+    return "should" if (match["should"] or match["soft"]) and not _FURTHER_DUTY.search(sentence) else "must"
+
+
+def opens_with_modal(sentence: str) -> bool:
+    return bool(_MODAL.match(sentence))
+
+
+def ends_with_modal(text: str) -> bool:
+    return any(not text[match.end() :].removesuffix(" not").strip() for match in _MODAL.finditer(text))
+
+
+def is_surely_rule(sentence: str) -> bool:
+    """Tell "Never guarantee returns" from "Returns are always guaranteed", which may be what a rule forbids."""
+    return opens_with_modal(sentence) or bool(_PLAIN_MODAL.search(sentence))
 
 
 def is_exemption(sentence: str) -> bool:
@@ -66,7 +84,7 @@ def id_words(description: str) -> list[str]:
     negative = modal and is_negative(modal[0] + " ".join(["", *description[end:].split()[:1]]))
     before, after = (
         [word for word in words_of(part) if not _FILLER.fullmatch(word)]
-        for part in (description[:start], description[end:])
+        for part in (description[:start], re.split(r"[.;,] ", description[end:])[0])
     )
     # In "Refunds are prohibited" the subject is all there is to go by.
     return ["no"] * bool(negative) + (after or before)
