@@ -81,6 +81,8 @@ class PolicyExecutor:
         # The reader expects a reply, and marks a case whose reply is empty.
         self._case = replace(case_from_record({**record, "context": context}), defect=None)
         self._standard = standard_of(self.policy, metrics, threshold=threshold)
+        if self._standard.metrics == "coverage":
+            raise InputError("Coverage alone would enforce no rule. Give metrics='adherence' or 'both'.")
         self._llm = llm
         self._judge = llm if judge is None else judge
         self._persona = system_prompt

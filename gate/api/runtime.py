@@ -70,13 +70,15 @@ class _Runtime:
 
     async def _finish(self, cancel: bool) -> None:
         try:
-            if self._calls and not cancel:
-                await asyncio.wait(self._calls)
+            for call in self._calls if cancel else ():
+                call.cancel()
+            await asyncio.gather(*self._calls, return_exceptions=True)
+            # Closing starts litellm's logging task again, so what is left is cancelled after it.
+            await self._models.aclose()
             leftovers = asyncio.all_tasks() - {asyncio.current_task()}
             for task in leftovers:
                 task.cancel()
             await asyncio.gather(*leftovers, return_exceptions=True)
-            await self._models.aclose()
         finally:
             self._finished = True
             self._loop.stop()

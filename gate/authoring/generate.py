@@ -34,6 +34,11 @@ async def generate(case: Case, asker: Asker) -> Case:
     return answered(case, reply)
 
 
+def stand_in(case: Case) -> Case:
+    """Give the case a reply of the expected length, by which a dry run can estimate the judge's share."""
+    return answered(replace(case, defect=None), "word " * EXPECTED_TOKENS)
+
+
 def unanswered(case: Case) -> Case:
     """Take off the recorded reply, if the case ends with one."""
     last = max((index for index, turn in enumerate(case.turns) if turn.role != "assistant"), default=-1)

@@ -8,12 +8,15 @@ from typing import Any
 
 import yaml
 
+from gate.authoring.checksum import BLANK, stamped
 from gate.authoring.execute import Execution
 from gate.authoring.explanation import explain
 from gate.core.case import Case, Turn
 
 Record = dict[str, Any]
 
+#: In the last record. JSON has no comments in which it could stand.
+_CHECKSUM_KEY = "file_checksum"
 #: Legal in JSON, but they break a line, steer a terminal or start a workflow command; or UTF-8 cannot hold them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\\[)")
 
@@ -27,7 +30,7 @@ def record_of(execution: Execution, about: Record) -> Record:
     else:
         record["messages"] = _messages(case) + ([] if reply is None else [{"role": "assistant", "content": reply}])
     record |= {"context": case.context, "error": None if reply is not None else why_no_reply(execution)}
-    kept = {key: value for key, value in case.metadata.items() if key not in record}
+    kept = {key: value for key, value in case.metadata.items() if key not in (*record, _CHECKSUM_KEY)}
     return {key: value for key, value in (record | kept | about).items() if value is not None}
 
 
@@ -39,7 +42,11 @@ def why_no_reply(execution: Execution) -> str:
 
 
 def interactions_text(records: Sequence[Record], path: str | None) -> str:
-    suffix = PurePath(path or "").suffix.lower()
+    *others, last = records
+    return stamped(_laid_out([*others, last | {_CHECKSUM_KEY: BLANK}], PurePath(path or "").suffix.lower()))
+
+
+def _laid_out(records: Sequence[Record], suffix: str) -> str:
     if suffix in (".jsonl", ".ndjson"):
         return "".join(f"{_json(record)}\n" for record in records)
     if suffix in (".yaml", ".yml"):

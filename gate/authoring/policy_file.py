@@ -1,6 +1,5 @@
-"""Lays out extracted rules as commented YAML, and tells whether such a file has been edited since."""
+"""Lays out extracted rules as commented YAML."""
 
-import re
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -8,14 +7,11 @@ from typing import Any
 
 import yaml
 
+from gate.authoring.checksum import BLANK, stamped
 from gate.authoring.draft import Leftover
 from gate.authoring.extract import Extracted, Extraction
-from gate.core.digest import digest
 
 WIDTH = 110
-
-_STAMP = "# Checksum, by which `policyeval extract` knows not to overwrite your edits: "
-_STAMPED = re.compile(rf"(?P<body>.*){re.escape(_STAMP)}(?P<digest>\w+)\s*", re.DOTALL)
 
 
 def policy_text(extraction: Extraction, name: str, document: str) -> str:
@@ -35,14 +31,8 @@ def policy_text(extraction: Extraction, name: str, document: str) -> str:
         for leftover in extraction.leftovers:
             lines += _comment(f"Line {leftover.source.line}: {describe(leftover)}")
         lines.append("")
-    body = "\n".join(lines) + "\n"
-    return f"{body}{_STAMP}{digest(body)[:16]}\n"
-
-
-def is_unedited(text: str) -> bool:
-    """Git may have changed the line endings."""
-    stamped = _STAMPED.fullmatch(text.replace("\r\n", "\n"))
-    return stamped is not None and stamped["digest"] == digest(stamped["body"])[:16]
+    lines.append(f"# By this, `policyeval extract` knows not to overwrite your edits: {BLANK}")
+    return stamped("\n".join(lines) + "\n")
 
 
 def describe(leftover: Leftover) -> str:

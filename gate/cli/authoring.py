@@ -1,12 +1,16 @@
 """What `extract` and `execute` share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gate.cli.output import say
+import click
+
+from gate.authoring.checksum import is_unedited
+from gate.cli.output import say, write
 from gate.core.errors import InputError, Problem
+from gate.inputs.files import WorkTree
 from gate.judge.choice import Judges
 from gate.judging import _stoppable as stoppable
 from gate.llm.cache import Cache
@@ -40,7 +44,24 @@ def with_models(flags: Mapping[str, Any], work: Callable[[Judges], Awaitable[T]]
             say(f"Requests: {usage.requests:,}. Cached answers: {usage.cached:,}. Cost: {cost}.")
 
 
-def refuse_to_replace(output: str | None, *inputs: str | None) -> None:
-    target = Path(output) if output else None
-    if target and target.exists() and any(path and Path(path).exists() and target.samefile(path) for path in inputs):
+def check_output(output: str | None, force: bool, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse to replace one of the command's inputs, or without `force` anything that a person wrote."""
+    if output is None or not Path(output).exists():
+        return
+    target = Path(output)
+    if target.is_dir():
+        raise InputError(Problem("This is a folder. Give --output the name of a file.", output))
+    if any(path and Path(path).exists() and target.samefile(path) for path in inputs):
         raise InputError(Problem("This is one of the command's inputs. Give --output another path.", output))
+    if not force and target.stat().st_size and not is_unedited(WorkTree().read(output).decode(errors="replace")):
+        message = "This file was edited, or not written by this command. Choose another --output, or add --force."
+        raise InputError(Problem(message, output))
+
+
+def deliver(text: str, output: str | None, force: bool) -> None:
+    if output is None:
+        click.echo(text.encode(), nl=False)
+    else:
+        # A model can take minutes, which is long enough for an edit.
+        check_output(output, force)
+        write(output, text)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gate.cli.options import AMOUNT, COUNT, SHARE, model_options, pairs
-from gate.cli.output import say, write
+from gate.cli.output import say
 from gate.core.errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -28,23 +28,24 @@ ENFORCING = ("attempts", "judge_model", "threshold", "metrics", "votes")
 @click.option("-i", "--input", "questions", multiple=True, metavar="TEXT", help="Reply to this. Can be repeated.")
 @click.option("--inputs", "more_patterns", multiple=True, hidden=True)
 @click.option("-o", "--output", metavar="FILE", help="Write JSON, JSON Lines or YAML here, by the extension.")
+@click.option("--force", is_flag=True, help="Overwrite a file that has been edited.")
 @click.option("-t", "--temperature", type=AMOUNT, default=0.7, show_default=True, help="For sampling, up to 2.")
 @click.option("-s", "--system-prompt", help="The assistant's persona.")
 @click.option("--enforce", is_flag=True, help="Judge each reply, and write one that fails again with its findings.")
 @click.option("--attempts", type=COUNT, help="The most replies to try for one input.  [default: 3]")
 @click.option("--judge-model", metavar="NAME", help="The judge of the replies.  [default: --model]")
 @click.option("--threshold", type=SHARE, help="The score that each metric must reach.  [default: 0.7]")
-@click.option("--metrics", type=click.Choice(["adherence", "coverage", "both"]), help="What the judge measures.")
+@click.option("--metrics", type=click.Choice(["adherence", "both"]), help="What is judged.  [default: both]")
 @click.option("--votes", type=COUNT, help="A violation stands if most of this many votes find it.")
 @click.option("--field", "fields", multiple=True, metavar="NAME=KEY", callback=pairs, help="Read NAME from KEY.")
 @model_options
-def command(policy_file: str, output: str | None, **flags: Any) -> int:
+def command(policy_file: str, output: str | None, force: bool, **flags: Any) -> int:
     """Generate replies that follow POLICY, as an interactions file.
 
     An input with no reply, or with --enforce no passing one, gets a row with an error in place of an output.
     """
     from gate.authoring.interactions_file import interactions_text
-    from gate.cli.authoring import refuse_to_replace, with_models
+    from gate.cli.authoring import check_output, deliver, with_models
     from gate.core.decision import worst
     from gate.inputs.documents import load_policy
     from gate.inputs.files import WorkTree
@@ -52,13 +53,9 @@ def command(policy_file: str, output: str | None, **flags: Any) -> int:
     _check(flags, output)
     policy = load_policy(WorkTree(), policy_file)
     cases = _cases(flags)
-    refuse_to_replace(output, policy_file, *{case.file for case in cases})
+    check_output(output, force, {policy_file, *(case.file for case in cases)})
     executions, records = with_models(flags, partial(_execute_all, cases, policy, flags))
-    text = interactions_text(records, output)
-    if output:
-        write(output, text)
-    else:
-        click.echo(text.encode(), nl=False)
+    deliver(interactions_text(records, output), output, force)
     _report(executions, flags["enforce"])
     return {"pass": 0, "fail": 1, "incomplete": 3}[worst(execution.outcome for execution in executions)]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gate.cli.options import SHARE, model_options
-from gate.cli.output import say, write
+from gate.cli.output import say
 from gate.core.errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -33,14 +33,15 @@ def command(document: str, output: str | None, name: str | None, force: bool, **
     """
     from gate.authoring.extract import Extraction, Wishes, extract
     from gate.authoring.policy_file import describe, policy_text
-    from gate.cli.authoring import refuse_to_replace, with_models
+    from gate.cli.authoring import check_output, deliver, with_models
     from gate.inputs.files import STANDARD_INPUT, WorkTree, read_text
 
     if Path(document).suffix.lower() in NOT_TEXT:
         raise InputError(Problem("Only Markdown and plain text are read. Save the document as one of them.", document))
+    if output and Path(output).suffix.lower() == ".json":
+        raise InputError(Problem("The policy is YAML, with comments. Give --output a name that ends in .yaml.", output))
     text = read_text(WorkTree(), document)
-    refuse_to_replace(output, document)
-    _check_target(output, force)
+    check_output(output, force, [document])
     wishes = Wishes(
         adherence_type=flags["adherence_type"],
         severity=flags["severity"],
@@ -56,28 +57,8 @@ def command(document: str, output: str | None, name: str | None, force: bool, **
     extraction = with_models(flags, work)
     source = Path("standard input" if document == STANDARD_INPUT else document)
     default_name = "policy" if document == STANDARD_INPUT else source.stem
-    policy = policy_text(extraction, (name or "").strip() or default_name, source.name)
-    if output:
-        # A model can take minutes, which is long enough for an edit.
-        _check_target(output, force)
-        write(output, policy)
-    else:
-        click.echo(policy.encode(), nl=False)
+    deliver(policy_text(extraction, (name or "").strip() or default_name, source.name), output, force)
     for leftover in extraction.leftovers:
         say(f"{document}:{leftover.source.line}: no rule from: {describe(leftover)}")
     count = "1 rule" if len(extraction.rules) == 1 else f"{len(extraction.rules)} rules"
     say(f"Extracted {count} with {extraction.model or 'no model'}{f' into {output}' if output else ''}.")
-
-
-def _check_target(output: str | None, force: bool) -> None:
-    from gate.authoring.policy_file import is_unedited
-    from gate.inputs.files import WorkTree
-
-    if output is None:
-        return
-    if Path(output).suffix.lower() == ".json":
-        raise InputError(Problem("The policy is YAML, with comments. Give --output a name that ends in .yaml.", output))
-    tree = WorkTree()
-    if not force and tree.size(output) and not is_unedited(tree.read(output).decode(errors="replace")):
-        message = "This file has been edited, or was not written by extract. Choose another --output, or add --force."
-        raise InputError(Problem(message, output))
