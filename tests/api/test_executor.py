@@ -75,7 +75,12 @@ def test_an_own_object_gets_the_whole_conversation():
 
 @pytest.mark.parametrize(
     ("options", "complaint"),
-    [({"judge": MODEL}, "enforce=True"), ({"attempts": 0}, "attempts"), ({"llm": "local"}, "chat model")],
+    [
+        ({"enforce": True, "metrics": "coverage"}, "no rule"),
+        ({"judge": MODEL}, "enforce=True"),
+        ({"attempts": 0}, "attempts"),
+        ({"llm": "local"}, "chat model"),
+    ],
 )
 def test_a_set_up_that_cannot_work_is_refused(options, complaint):
     with pytest.raises(InputError, match=complaint):

@@ -8,7 +8,7 @@
 
 import re
 
-SENTENCE = re.compile(r"[^.!?]*\b(must|should|never|cannot)\b[^.!?]*[.!?]?", re.IGNORECASE)
+SENTENCE = re.compile(r"[^.!?]*?\b(must|should|never|cannot)\b[^.!?]*[.!?]?", re.IGNORECASE)
 
 
 def answer(seen):
@@ -34,7 +34,7 @@ def rules(text):
             "description": match[0].strip(),
             "scope": "",
             "strength": "should" if match[1].lower() == "should" else "must",
-            "id": "_".join(re.findall(r"[a-z]+", text[match.end(1) : match.end()])[:3]),
+            "id": "_".join(re.findall(r"[a-z]+", text[match.end(1) : match.end()].lower())[:3]),
         }
         for match in SENTENCE.finditer(text)
     ]

@@ -1,0 +1,39 @@
+"""Runs each Python block of the README and the docs on its own, in a new folder, against the stand-in."""
+
+import runpy
+
+import pytest
+from markdown_it import MarkdownIt
+
+from gate.api import settings
+from tests.support.project import NO_GUARANTEE, outcomes
+from tests.support.shared import ROOT
+
+SNIPPETS = {
+    f"{page.name}:{token.map[0] + 1}": token.content
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for token in MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    if token.type == "fence" and token.info.strip() in ("python", "py")
+}
+
+
+def run(source, project, monkeypatch):
+    monkeypatch.setattr(settings, "current", settings.Settings())
+    monkeypatch.chdir(project.folder)
+    project.rules(NO_GUARANTEE)
+    project.write("snippet.py", source)
+    for name, value in runpy.run_path("snippet.py", run_name="__main__").items():
+        if name.startswith("test_"):
+            value()
+
+
+@pytest.mark.parametrize("place", SNIPPETS)
+def test_a_snippet_runs(project, monkeypatch, place):
+    run(SNIPPETS[place], project, monkeypatch)
+
+
+def test_the_recording_script_writes_a_file_that_the_gate_judges(project, monkeypatch):
+    [source] = [text for place, text in SNIPPETS.items() if place.startswith("generating.md")]
+    run(source, project, monkeypatch)
+    ran = project.command("run", "policy.yaml", "replies.jsonl", "-f", "json")
+    assert outcomes(ran) == {"broken-kettle": "pass", "late-order": "pass"}
