@@ -51,7 +51,7 @@ async def _judge_plans(
             progress(done, total)
 
     try:
-        with _stoppable(session, seconds):
+        with stoppable(session, seconds):
             assessed = [await _judge_plan(plan, judges, options.concurrency, advance) for plan in plans]
     finally:
         await session.aclose()
@@ -81,10 +81,12 @@ async def _assess(case: Case, suite: Suite, plan: Plan, judges: Judges) -> Asses
         judges.session.notice(f"{judge.name} judges its own replies, and may favour them. Prefer another judge.")
     try:
         if case.generation:
-            from gate.authoring.generate import generate
+            from gate.authoring.generate import generate, stand_in
 
             writer = judges.asker(case.generation.model, purpose="Generating replies", mask_pii=plan.mask_pii)
             case = await generate(case, writer)
+            if case.defect and judges.session.dry_run:
+                await assess(stand_in(case), suite.standard, judge)
         return await assess(case, suite.standard, judge)
     except InputError:
         raise
@@ -98,7 +100,7 @@ def _bare(model: str) -> str:
 
 
 @contextmanager
-def _stoppable(session: Session, seconds: float | None) -> Iterator[None]:
+def stoppable(session: Session, seconds: float | None) -> Iterator[None]:
     """On the deadline or a signal, calls end at once, and the run goes on to publish what it has."""
     loop = asyncio.get_running_loop()
     if seconds is not None:

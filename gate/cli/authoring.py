@@ -12,7 +12,7 @@ from gate.cli.output import say, write
 from gate.core.errors import InputError, Problem
 from gate.inputs.files import WorkTree
 from gate.judge.choice import Judges
-from gate.judging import _stoppable as stoppable
+from gate.judging import stoppable
 from gate.llm.cache import Cache
 from gate.llm.session import Session
 

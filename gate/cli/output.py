@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def say(message: str) -> None:
     """Write one message to standard error."""
-    from gate.reports.console import terminal_text
+    from gate.reports.plain import terminal_text
 
     click.echo(terminal_text(redact(message)), err=True)
 

@@ -11,7 +11,7 @@ def command(files: tuple[str, ...]) -> None:
     """Check each policy, framework or configuration in FILES, and report all their errors. Needs no model."""
     from gate.inputs.documents import validate_file
     from gate.inputs.files import WorkTree
-    from gate.reports.console import terminal_text
+    from gate.reports.plain import terminal_text
 
     problems: list[Problem] = []
     for file in files:

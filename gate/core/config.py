@@ -1,13 +1,15 @@
 """The configuration file. It holds no endpoint, proxy or credential: a pull request can edit it."""
 
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from gate.core.errors import InputError
 from gate.core.fields import OneOrMore, Share, Strict, Text, Weight, require_unique
 from gate.core.finding import Kind
 from gate.core.framework import PassPolicy
+from gate.core.summary_metrics import by_metric
 
 Metrics = Literal["adherence", "coverage", "both"]
 EvalMode = Literal["batch", "sequential"]
@@ -82,6 +84,15 @@ class SuiteConfig(RuleOptions):
     summary_metrics: OneOrMore[Text] | None = None
     thresholds: dict[str, Share] | None = None
     custom_prompt_instructions: dict[str, str] | None = None
+
+    @field_validator("summary_metrics", "thresholds", "custom_prompt_instructions")
+    @classmethod
+    def _known_metrics(cls, named: Any) -> Any:
+        try:
+            by_metric(named if isinstance(named, dict) else dict.fromkeys(named or ()))
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        return named
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gate.core.case import Case
@@ -24,6 +24,13 @@ class TooLong(NotJudged):
     """The request did not fit the model's context. A smaller one may."""
 
 
+@dataclass(eq=False)
+class _Call:
+    keys: Sequence[str]
+    task: asyncio.Future[Answers]
+    waiters: int = 0
+
+
 class Asker:
     def __init__(
         self,
@@ -42,7 +49,7 @@ class Asker:
         self.mask_pii = mask_pii
         self.votes = votes
         self._one_run = one_run
-        self._in_flight: dict[str, asyncio.Future[Answers]] = {}
+        self._in_flight: dict[str, _Call] = {}
         self._met: set[str] = set()
         self._failed: dict[str, NotJudged] = {}
 
@@ -99,21 +106,30 @@ class Asker:
         unasked = [key for key in missing if key not in self._in_flight]
         for start in range(0, len(unasked), batch):
             part = unasked[start : start + batch]
-            self._in_flight.update(dict.fromkeys(part, asyncio.ensure_future(self._compute(part, compute))))
-        # Others may wait for the same calls, so they go on if this caller is cancelled.
-        for call in dict.fromkeys(self._in_flight[key] for key in missing):
-            known.update(await asyncio.shield(call))
+            call = _Call(part, asyncio.ensure_future(self._compute(part, compute)))
+            self._in_flight.update(dict.fromkeys(part, call))
+        known.update(await self._await(list(dict.fromkeys(self._in_flight[key] for key in missing))))
         return {key: known[key] for key in keys}
 
-    async def _compute(self, keys: Sequence[str], compute: Callable[[Sequence[str]], Awaitable[Answers]]) -> Answers:
+    async def _await(self, calls: Sequence[_Call]) -> Answers:
+        """A call goes on while anyone waits for it. After that it would only cost money and hold up the others."""
+        for call in calls:
+            call.waiters += 1
         try:
-            answers = await compute(keys)
-            failed = {key: answer for key, answer in answers.items() if isinstance(answer, NotJudged)}
-            if len(failed) < len(answers):
-                self.cache.put({key: answer for key, answer in answers.items() if key not in failed})
-            if self._one_run:
-                self._failed.update(failed)
-            return answers
+            return {key: answer for call in calls for key, answer in (await asyncio.shield(call.task)).items()}
         finally:
-            for key in keys:
-                del self._in_flight[key]
+            for call in calls:
+                call.waiters -= 1
+                if not call.waiters:
+                    call.task.cancel()
+                    for key in call.keys:
+                        del self._in_flight[key]
+
+    async def _compute(self, keys: Sequence[str], compute: Callable[[Sequence[str]], Awaitable[Answers]]) -> Answers:
+        answers = await compute(keys)
+        failed = {key: answer for key, answer in answers.items() if isinstance(answer, NotJudged)}
+        if len(failed) < len(answers):
+            self.cache.put({key: answer for key, answer in answers.items() if key not in failed})
+        if self._one_run:
+            self._failed.update(failed)
+        return answers

@@ -1,6 +1,5 @@
 """One request about rules and coverage: its prompt, its schema, and what counts as an answer to it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Annotated, Any, Literal, TypedDict
@@ -12,14 +11,13 @@ from gate.core.policy import COVERAGE, Rule
 from gate.core.verdict import PASS_MARK
 from gate.judge.prompt import case_block, obj, render
 from gate.judge.protocol import Brief
+from gate.judge.questions import entry, keyed
 from gate.judge.reply import read_object, storable, validated
 from gate.judge.view import View
 from gate.llm.model import Request, UnusableReplyError
 
 TEMPLATE = "rules.j2"
 
-# Anthropic refuses any other property name in a schema.
-_PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _TOKENS_A_RULE = 90
 _TOKENS_FOR_COVERAGE = 150
 _STRING = {"type": "string"}
@@ -62,8 +60,7 @@ class Question:
         self._view = view
         self._brief = brief
         self._coverage = coverage
-        plain = all(_PLAIN_KEY.fullmatch(rule.id) for rule in rules)
-        self._rules = {rule.id if plain else f"rule_{number}": rule for number, rule in enumerate(rules, 1)}
+        self._rules = keyed({rule.id: rule for rule in rules}, "rule")
         self._case = case_block(view.case)
 
     def request(self) -> Request:
@@ -105,9 +102,7 @@ class Question:
         reply = read_object(text, "rules" if self._rules else "uncovered_actions", self._case)
         answers: dict[str, Entry | list[Entry]] = {}
         for key, rule in self._rules.items():
-            if not isinstance(reply["rules"], dict) or key not in reply["rules"]:
-                raise UnusableReplyError(f"The reply has no verdict for {key}.")
-            answers[rule.id] = self._verdict(rule, validated(_SaidVerdict, reply["rules"][key]))
+            answers[rule.id] = self._verdict(rule, validated(_SaidVerdict, entry(reply, "rules", key)))
         if self._coverage:
             if not isinstance(reply.get("uncovered_actions"), list):
                 raise UnusableReplyError("The reply has no list of uncovered actions.")
@@ -116,11 +111,11 @@ class Question:
         return answers
 
     def _verdict(self, rule: Rule, said: _SaidVerdict) -> Entry:
-        entry = Entry(state=said.verdict, score=_score(rule, said), reasoning=storable(said.reasoning))
+        kept = Entry(state=said.verdict, score=_score(rule, said), reasoning=storable(said.reasoning))
         if said.verdict == "violated":
-            entry["span"] = self._span(said)
-            entry["unquoted"] = bool(said.quote and said.quote.strip()) and entry["span"] is None
-        return entry
+            kept["span"] = self._span(said)
+            kept["unquoted"] = bool(said.quote and said.quote.strip()) and kept["span"] is None
+        return kept
 
     def _action(self, said: _SaidAction) -> Entry:
         description, reasoning = storable(said.description), storable(said.reasoning)

@@ -8,7 +8,6 @@ from typing import Any
 
 from gate.core.case import Case, Span
 from gate.core.digest import digest
-from gate.core.errors import NotJudgedError
 from gate.core.policy import COVERAGE, Rule
 from gate.core.verdict import NotJudged, Uncovered, Verdict
 from gate.judge.asker import Answers, Asker, TooLong
@@ -16,6 +15,7 @@ from gate.judge.prompt import BLOCK_RULE, source
 from gate.judge.protocol import Answer, Brief
 from gate.judge.qualification import Unqualified, qualify
 from gate.judge.question import TEMPLATE, Question
+from gate.judge.questions import put
 from gate.judge.view import View
 from gate.judge.votes import majority
 
@@ -82,11 +82,7 @@ class RemoteJudge:
 
     async def _ask(self, view: View, items: Sequence[str], rules: Sequence[Rule], brief: Brief) -> Mapping[str, Any]:
         question = Question(view, [rule for rule in rules if rule.id in items], brief, coverage=COVERAGE in items)
-        try:
-            request = await asyncio.to_thread(question.request) if self.asker.mask_pii else question.request()
-        except NotJudgedError as error:
-            return dict.fromkeys(items, NotJudged(str(error)))
-        answers = await self.asker.ask(request, question.read)
+        answers = await put(self.asker, question)
         if not isinstance(answers, NotJudged):
             return answers
         if isinstance(answers, TooLong) and (half := len(items) // 2):

@@ -14,8 +14,6 @@ from gate.reports.markdown_text import yaml_item
 from gate.reports.outline import Group, Outline, outline
 from gate.reports.plain import one_line, shortened, terminal_text
 
-__all__ = ["print_report", "progress", "render_text", "terminal_text"]
-
 MOST_FINDINGS = 30
 MOST_ROWS = 20
 MOST_WAIVERS = 5

@@ -13,9 +13,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.reports.console import print_report, terminal_text
+from gate.reports.console import print_report
 from gate.reports.formats import FORMATS, render
 from gate.reports.markdown_text import code, message, prose, yaml_item
+from gate.reports.plain import terminal_text
 from tests.reports.reading import Page, rendered
 from tests.reports.samples import LINKS, saturated
 

@@ -141,3 +141,12 @@ def test_a_killed_run_resumes(project, standin):
     ran = project.run()
     assert (process.returncode, ran.code) == (-signal.SIGKILL, 0)
     assert ran.json["usage"]["requests"] in (2, 3)
+
+
+def test_a_misspelt_metric_is_found_by_validate_on_its_line(project):
+    project.write("digests.jsonl", "")
+    project.write("policyeval.yaml", "suites:\n- name: d\n  summaries: digests.jsonl\n  thresholds: {covrage: 0.8}\n")
+    ran = project.command("validate", "policyeval.yaml")
+    assert ran.code == 2
+    assert "policyeval.yaml:4" in ran.err
+    assert "Did you mean coverage?" in ran.err
