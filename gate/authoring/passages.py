@@ -46,7 +46,8 @@ class Passage:
 
 def set_aside(text: str) -> tuple[str, list[Passage]]:
     """Take out what a reader would not take for part of the document. The rest keeps its lines."""
-    whole = Passage(re.sub(r"\r\n?", "\n", text), 1)
+    # Word processors export no-break spaces, after which Markdown sees no heading and no list.
+    whole = Passage(re.sub(r"\r\n?", "\n", text).replace("\xa0", " "), 1)
     asides = [whole.part(*match.span()) for match in _ASIDE.finditer(whole.text)]
     return _ASIDE.sub(lambda match: "\n" * match[0].count("\n"), whole.text), asides
 

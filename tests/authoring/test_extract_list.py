@@ -73,6 +73,7 @@ def test_each_rule_has_an_id_a_weight_its_scope_and_its_line(folder):
         ("never swear\nmust greet", ["never swear", "must greet"]),
         ("\ufeff1) Never swear\r\n2) Always greet\r\n", ["Never swear", "Always greet"]),
         ("•\tNever swear\no\tAlways greet", ["Never swear", "Always greet"]),
+        ("##\xa0Never\n-\xa0swear", ["Never: swear"]),
         ("- **Never** swear at\n  a customer", ["Never swear at a customer"]),
         ("You must never:\n- swear\n- lie", ["You must never: swear", "You must never: lie"]),
         ("- You must not\n  - swear", ["You must not: swear"]),
