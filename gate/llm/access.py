@@ -17,6 +17,8 @@ from gate.privacy.redaction import keep_secret
 OPENAI_URL = "https://api.openai.com/v1"
 #: Stands in where a server needs no key, so that no library falls back on OPENAI_API_KEY.
 NO_KEY = "none"
+#: litellm prefers these to any keys that it is given.
+OVER_AWS_KEYS = ("AWS_PROFILE_NAME", "AWS_ROLE_NAME")
 
 
 async def arguments(
@@ -47,7 +49,15 @@ async def arguments(
     return found
 
 
+def key_name(provider: str, config: LLMConfig | None) -> str:
+    """Say where the key came from, for a user who has to mend it."""
+    if config and config.api_key:
+        return "the api_key of the LLMConfig"
+    return "the AWS credentials" if provider == "bedrock" else providers.key_variables(provider)[0]
+
+
 def _client_kind(profile: Profile, route: str | None) -> providers.ClientKind:
+    # litellm's asynchronous bridge to the Responses API drops the client that it is given.
     if profile.responses_only:
         return "none"
     # Azure AI hands OpenAI's models over to the Azure route.
@@ -90,6 +100,8 @@ async def _bedrock(config: LLMConfig | None, key: str | None, base: str | None) 
     keep_secret(key)
     region = (config and config.region) or providers.first_set("AWS_REGION_NAME", "AWS_REGION")
     if config and config.api_secret:
+        if rival := next((name for name in OVER_AWS_KEYS if name in environment.variables()), None):
+            raise NotJudgedError(f"{rival} would take the place of the keys of the LLMConfig. Unset it, or omit them.")
         # litellm would fill a None from the environment, and so mix two identities.
         found.update(
             api_key="",

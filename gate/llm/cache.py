@@ -5,6 +5,7 @@ import json
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +26,8 @@ BUSY_SECONDS = 10
 BATCH = 900
 
 T = TypeVar("T")
+#: The key, the JSON, their checksum and the day of last use.
+Row = tuple[str, str, int, int]
 
 
 class Cache:
@@ -50,7 +53,8 @@ class Cache:
 
     def put(self, items: Mapping[str, Any]) -> None:
         """Store all the items or none. They survive a kill of the process once this returns."""
-        rows = [(key, json.dumps(value, separators=(",", ":")), self._today()) for key, value in items.items()]
+        texts = ((key, json.dumps(value, separators=(",", ":"))) for key, value in items.items())
+        rows = [(key, text, _checksum(key, text), self._today()) for key, text in texts]
         if rows:
             with self._lock:
                 self._use(lambda db: self._insert(db, rows))
@@ -74,23 +78,25 @@ class Cache:
         return int(self._now() // 86_400)
 
     def _select(self, db: sqlite3.Connection, keys: Sequence[str]) -> dict[str, Any]:
-        rows = []
+        rows: list[Row] = []
         for start in range(0, len(keys), BATCH):
             batch = keys[start : start + BATCH]
             rows += db.execute(
-                f"SELECT key, value, used FROM answers WHERE key IN ({','.join('?' * len(batch))})", batch
+                f"SELECT key, value, checksum, used FROM answers WHERE key IN ({','.join('?' * len(batch))})", batch
             )
         try:
+            if any(checksum != _checksum(key, text) for key, text, checksum, _ in rows):
+                raise ValueError
             stale = self._today() - RENEW_DAYS
-            self._due.update(key for key, _, used in rows if used < stale)
+            self._due.update(key for key, _, _, used in rows if used < stale)
             if len(self._due) > BATCH:
                 self._renew(db)
-            return {key: json.loads(value) for key, value, _ in rows}
+            return {key: json.loads(text) for key, text, _, _ in rows}
         except (ValueError, TypeError) as error:
-            raise sqlite3.DatabaseError("an entry is not JSON") from error
+            raise sqlite3.DatabaseError("an entry is not as it was written") from error
 
-    def _insert(self, db: sqlite3.Connection, rows: Sequence[tuple[str, str, int]]) -> None:
-        db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
+    def _insert(self, db: sqlite3.Connection, rows: Sequence[Row]) -> None:
+        db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
         if self._file is None:
             db.execute("DELETE FROM answers WHERE rowid <= (SELECT max(rowid) FROM answers) - ?", (MOST_IN_MEMORY,))
 
@@ -164,7 +170,12 @@ def _prepare(db: sqlite3.Connection) -> None:
                 raise
             time.sleep(0.01)
     db.execute("PRAGMA synchronous = NORMAL")
-    db.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL, used INTEGER NOT NULL)")
+    db.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT, checksum INTEGER, used INTEGER)")
+
+
+def _checksum(key: str, text: str) -> int:
+    """SQLite notices damage to its own structure, but not to a value."""
+    return zlib.crc32(f"{key}{text}".encode())
 
 
 def _is_damage(error: Exception) -> bool:

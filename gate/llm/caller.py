@@ -16,7 +16,7 @@ from gate.llm.model import Request, TooLongError, UnusableReplyError
 from gate.llm.profile import Profile
 from gate.llm.session import Session
 
-#: Retries are ours, and the callbacks and cache of an application that uses litellm too are not to see the cases.
+#: Retries and caching are ours, whatever an application that uses litellm too has set.
 ALONE = {"max_retries": 0, "num_retries": 0, "drop_params": False, "caching": False, "no-log": True}
 
 
@@ -34,6 +34,7 @@ class Caller:
         arguments: dict[str, Any],
         session: Session,
         *,
+        key_name: str,
         max_tokens: int | None,
         timeout: float,
     ) -> None:
@@ -41,6 +42,7 @@ class Caller:
         self._profile = profile
         self._arguments = arguments
         self._session = session
+        self._key_name = key_name
         self._max_tokens = max_tokens
         self._timeout = timeout
         self._dialect = Dialect()
@@ -114,7 +116,7 @@ class Caller:
         try:
             async with asyncio.timeout(self._timeout):
                 # Ours is to be the timeout that fires.
-                response = await library.load().acompletion(**arguments, timeout=self._timeout + 1)
+                response = await library.complete({**arguments, "timeout": self._timeout + 1})
         except TimeoutError:
             raise diagnosis.no_answer(self._name) from None
         except Exception as error:
@@ -163,7 +165,7 @@ class Caller:
             if "client" in self._arguments:
                 return self._unsent(error)
             _infer(seen, error)
-        return diagnosis.diagnose(seen, self._name, self._profile.provider)
+        return diagnosis.diagnose(seen, self._name, self._key_name)
 
     def _unsent(self, error: Exception) -> FatalError:
         reason = diagnosis.steady(str(error).partition("\n")[0])

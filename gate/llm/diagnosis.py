@@ -13,7 +13,6 @@ from gate.core.errors import NotJudgedError
 from gate.llm.failures import FatalError, NoAnswerError, PassingError, RateLimitError, RejectedError
 from gate.llm.model import TooLongError, UnusableReplyError
 from gate.llm.network import Exchange
-from gate.llm.providers import key_variables
 from gate.privacy.redaction import redact
 
 #: A longer Retry-After belongs to a daily quota.
@@ -32,13 +31,13 @@ _NO_CREDIT = re.compile(
 _BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(invalid|incorrect).api.key")
 _NO_MODEL = re.compile(
     r"model.not.found|model identifier is invalid|(invalid|unknown|not a valid) model|deploymentnotfound"
-    r"|model\b.{0,100}does not exist|on-demand throughput"
+    r"|model\b.{0,100}does not exist"
 )
 _FILTERED = re.compile(r"content.(filter|policy|management policy)|flagged|responsibleai")
 _PROXY_REFUSES = "The proxy refused the connection ({}). Check the user and password in its address, and its rules."
 
 
-def diagnose(seen: Exchange, name: str, provider: str) -> NotJudgedError:
+def diagnose(seen: Exchange, name: str, key_name: str) -> NotJudgedError:
     if seen.status is None:
         return _unanswered(seen.error, name)
     status, data = seen.status, seen.data()
@@ -52,7 +51,7 @@ def diagnose(seen: Exchange, name: str, provider: str) -> NotJudgedError:
     labels = [at(data, "error", field) for field in ("code", "type", "status", "param", "details")]
     said = " ".join(str(part) for part in (message, *labels) if part).lower()
     return (
-        _lasting(status, said, name, provider)
+        _lasting(status, said, name, key_name)
         or _passing(status, said, seen, name)
         or _rejected(status, said, message, name)
     )
@@ -95,7 +94,7 @@ def _unanswered(error: Exception | None, name: str) -> NotJudgedError:
     return PassingError(f"The connection to {name} failed. Check --base-url, the network and any proxy.")
 
 
-def _lasting(status: int, said: str, name: str, provider: str) -> NotJudgedError | None:
+def _lasting(status: int, said: str, name: str, key_name: str) -> NotJudgedError | None:
     if status >= 500:
         # Ollama and llama.cpp have reported an overflow as their own failure.
         return too_long(name) if _TOO_LONG.search(said) else None
@@ -111,11 +110,12 @@ def _lasting(status: int, said: str, name: str, provider: str) -> NotJudgedError
         return TooLongError(too_large) if "request too large" in said else None
     if _FILTERED.search(said):
         return filtered(name)
+    if "on-demand throughput" in said:
+        return FatalError(f"{name} needs an inference profile. Put us., eu. or global. before the model's id.")
     if status == 404 or _NO_MODEL.search(said):
         return FatalError(f"The model {name} was not found, or is not open to this key. Check --model and --base-url.")
     if status in (401, 403) or _BAD_KEY.search(said):
-        key = "the AWS credentials" if provider == "bedrock" else key_variables(provider)[0]
-        return FatalError(f"The key for {name} was refused (HTTP {status}). Check {key}, and its access to the model.")
+        return FatalError(f"The key for {name} was refused (HTTP {status}). Check {key_name}, and access to the model.")
     return None
 
 

@@ -4,6 +4,8 @@ import functools
 import gc
 import logging
 import sys
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from gate import environment
@@ -24,6 +26,8 @@ def load() -> Any:
         logging.getLogger("LiteLLM").disabled = True
     # Otherwise each failure prints advice to standard output, where the report goes.
     litellm.suppress_debug_info = True
+    # Pydantic remarks on litellm's own types when Gemini or Bedrock is first called.
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier")
     return litellm
 
 
@@ -41,8 +45,14 @@ def _import() -> Any:
     return litellm
 
 
-async def settle() -> None:
-    """Let litellm finish the bookkeeping that it queues after each reply, before the event loop goes."""
-    from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
+async def complete(arguments: Mapping[str, Any]) -> Any:
+    """Make one call, with no bookkeeping.
 
-    await GLOBAL_LOGGING_WORKER.flush()
+    After an ordinary call litellm queues work for a logger that is tied to one event loop, and tells the success and
+    failure callbacks of any application that uses it too. It spares its own inner calls both.
+    """
+    litellm = load()
+    from litellm._internal_context import internal_sub_call
+
+    with internal_sub_call():
+        return await litellm.acompletion(**arguments)

@@ -66,12 +66,14 @@ def look_up(provider: str, model: str) -> Profile:
         priced = Profile(provider, model).cost(1, 1) > 0
     except Exception:  # litellm raises a bare Exception for a model that it does not list.
         return Profile(provider, model, responses_only=responses_only)
+    # Providers count the limit on a reply against the rate limit, and --max-cost reserves it.
+    thinks = info.get("supports_reasoning") and info.get("default_reasoning_effort") != "none"
     return Profile(
         provider,
         model,
         priced=priced,
         max_output=info.get("max_output_tokens"),
-        thinking_tokens=THINKING_TOKENS if info.get("supports_reasoning") else 0,
+        thinking_tokens=THINKING_TOKENS if thinks else 0,
         caches_prefix=bool(info.get("supports_prompt_caching")),
         responses_only=responses_only or info.get("mode") == "responses",
     )

@@ -79,7 +79,15 @@ class RemoteModel:
 
         http = network.new_client(self._session.pool(), self._config)
         arguments = await access.arguments(profile, self._config, self._base_url, http)
-        return Caller(self.name, profile, arguments, self._session, max_tokens=self._max_tokens, timeout=self._timeout)
+        return Caller(
+            self.name,
+            profile,
+            arguments,
+            self._session,
+            key_name=access.key_name(profile.provider, self._config),
+            max_tokens=self._max_tokens,
+            timeout=self._timeout,
+        )
 
 
 def _identity(name: str, base_url: str | None) -> str:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from gate.core.errors import InputError
 from gate.core.result import Usage
-from gate.llm import library
 from gate.llm.brake import Brake
 from gate.llm.budget import Budget
 from gate.llm.clock import Clock
@@ -62,4 +61,3 @@ class Session:
     async def aclose(self) -> None:
         if self._pool:
             await self._pool.close()
-            await library.settle()

@@ -37,6 +37,8 @@ class Seen:
     body: dict
     #: The client's address, which tells connections apart.
     peer: tuple = ()
+    #: The body as it was sent.
+    content: bytes = b""
 
     @property
     def wire(self):
@@ -218,8 +220,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         standin = self.server.standin
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self.client_address)
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        seen = Seen(self.path, headers, json.loads(content or "{}"), self.client_address, content)
         standin.requests.append(seen)
         try:
             reply = standin.respond(seen)

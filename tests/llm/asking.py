@@ -1,0 +1,81 @@
+"""Puts requests to a model through the real litellm, and skips the waits between tries."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from gate.core.errors import NotJudgedError
+from gate.llm.clock import Clock
+from gate.llm.model import Request
+from gate.llm.remote import RemoteModel
+from gate.llm.session import Session
+from tests.support.standin import Raw
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"a": {"type": "number"}},
+    "required": ["a"],
+    "additionalProperties": False,
+}
+REQUEST = Request("The rules.", (("user", "The case."),), SCHEMA)
+ANSWER = '{"a": 1}'
+
+OPENAI = "openai/gpt-4o"
+AZURE = "azure/my-deployment"
+ANTHROPIC = "anthropic/claude-haiku-4-5"
+GEMINI = "gemini/gemini-3.5-flash"
+BEDROCK = "bedrock/amazon.nova-pro-v1:0"
+OLLAMA = "ollama/llama3.1"
+EVERY_WIRE = [OPENAI, AZURE, ANTHROPIC, GEMINI, BEDROCK, OLLAMA]
+#: litellm calls these with a client of its own.
+RESPONSES = "openai/gpt-5.4-pro"
+CLOUDFLARE = "cloudflare/some-model"
+
+
+@dataclass
+class Asked:
+    session: Session = None
+    #: For each request, the reply's text or the NotJudgedError.
+    replies: list = field(default_factory=list)
+    waits: list = field(default_factory=list)
+
+    @property
+    def reply(self):
+        [reply] = self.replies
+        return reply
+
+
+def ask(model, server=None, *, requests=(REQUEST,), together=False, max_tokens=None, **limits):
+    asked = Asked()
+
+    async def sleep(seconds):
+        asked.waits.append(seconds)
+
+    async def one(remote, request):
+        try:
+            return await remote.complete(request)
+        except NotJudgedError as error:
+            return error
+
+    async def main():
+        asked.session = Session(clock=Clock(now=lambda: sum(asked.waits), sleep=sleep, chance=lambda: 0), **limits)
+        try:
+            remote = RemoteModel(model, asked.session, base_url=server and server.root, max_tokens=max_tokens)
+            if together:
+                return await asyncio.gather(*(one(remote, request) for request in requests))
+            return [await one(remote, request) for request in requests]
+        finally:
+            await asked.session.aclose()
+
+    asked.replies = asyncio.run(main())
+    return asked
+
+
+def error(status, message, /, **fields):
+    """As OpenAI, Anthropic and Gemini lay one out."""
+    return Raw(status, {"error": {"message": message, **fields}})
+
+
+def in_turn(*replies):
+    """Give these replies, and good ones after them."""
+    left = iter(replies)
+    return lambda _: next(left, {"a": 1})

@@ -1,0 +1,218 @@
+"""What goes over the wire to each provider, and what is made of its reply."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from gate.core.errors import InputError, NotJudgedError
+from gate.judge.choice import DEFAULT_MODEL
+from gate.llm import library
+from gate.llm.model import TooLongError, UnusableReplyError
+from tests.llm.asking import (
+    ANSWER,
+    ANTHROPIC,
+    AZURE,
+    BEDROCK,
+    EVERY_WIRE,
+    GEMINI,
+    OLLAMA,
+    OPENAI,
+    REQUEST,
+    RESPONSES,
+    SCHEMA,
+    ask,
+)
+from tests.support import scripted
+from tests.support.project import NO_GUARANTEE, findings
+from tests.support.standin import Raw
+
+BEARER = ("authorization", "Bearer dummy-openai-key")
+
+
+@pytest.mark.parametrize(
+    ("model", "path", "credential"),
+    [
+        (OPENAI, "/chat/completions", BEARER),
+        (DEFAULT_MODEL, "/chat/completions", BEARER),
+        ("a-name-of-its-own", "/chat/completions", BEARER),
+        (RESPONSES, "/responses", BEARER),
+        (AZURE, "/openai/deployments/my-deployment/chat/completions?api-version=", ("api-key", "dummy-azure-key")),
+        (ANTHROPIC, "/v1/messages", ("x-api-key", "dummy-anthropic-key")),
+        ("anthropic/claude-not-yet-listed", "/v1/messages", ("x-api-key", "dummy-anthropic-key")),
+        (GEMINI, "/models/gemini-3.5-flash:generateContent", ("x-goog-api-key", "dummy-gemini-key")),
+        (BEDROCK, "/model/amazon.nova-pro-v1%3A0/converse", ("authorization", "AWS4-HMAC-SHA256")),
+        (OLLAMA, "/api/chat", None),
+        ("hosted_vllm/org/model", "/chat/completions", None),
+    ],
+)
+def test_the_command_judges_through_each_provider_with_that_providers_key(project, server, model, path, credential):
+    server.respond = scripted.answer
+    project.rules(NO_GUARANTEE)
+    project.replies(a="It is guaranteed.")
+    ran = project.run("-m", model, "--base-url", server.root)
+    [seen] = server.requests
+    assert (ran.code, findings(ran, "rule", "quote")) == (1, [("no_guarantee", "guaranteed")])
+    assert seen.path.startswith(path)
+    assert list(seen.schema["properties"]["rules"]["properties"]) == ["no_guarantee"]
+    assert ran.json["usage"]["input_tokens"] == len(seen.text) // 4
+    if credential:
+        assert seen.headers[credential[0]].startswith(credential[1])
+    assert ("dummy-openai-key" in str(seen.headers)) == (credential == BEARER)
+
+
+@pytest.mark.parametrize("model", EVERY_WIRE)
+@pytest.mark.parametrize(
+    ("stop", "cause"),
+    [("length", "--max-tokens"), ("content_filter", "filter|refused"), ("brand_new", "normally")],
+)
+def test_a_reply_that_did_not_end_normally_is_unusable_however_whole_it_looks(server, model, stop, cause):
+    server.respond = lambda _: Raw(content={"a": 1}, finish_reason=stop)
+    with pytest.raises(UnusableReplyError, match=cause):
+        raise ask(model, server).reply
+
+
+def test_a_reply_of_the_responses_api_that_was_cut_off_is_unusable(server):
+    server.respond = lambda _: Raw(content={"a": 1}, finish_reason="length")
+    assert "--max-tokens" in str(ask(RESPONSES, server).reply)
+
+
+@pytest.mark.parametrize("model", EVERY_WIRE)
+@pytest.mark.parametrize("raw", [Raw(content=None), Raw(body="<html>Sign in</html>"), Raw(body={}), Raw(body=[])])
+def test_a_200_with_no_reply_in_it_is_unusable(server, model, raw):
+    server.respond = lambda _: raw
+    assert isinstance(ask(model, server).reply, UnusableReplyError)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("model", EVERY_WIRE)
+def test_bounds_are_left_out_of_the_schema_but_not_a_rule_named_like_one(server, model):
+    bounded = {**SCHEMA, "properties": {"pattern": {"type": "number", "minimum": 0}}, "required": ["pattern"]}
+    ask(model, server, requests=[replace(REQUEST, schema=bounded)])
+    assert server.requests[0].schema["properties"] == {"pattern": {"type": "number"}}
+
+
+@pytest.mark.parametrize(
+    ("model", "mark"),
+    [
+        (ANTHROPIC, "cache_control"),
+        ("bedrock/us.anthropic.claude-sonnet-4-6", "cachePoint"),
+        (BEDROCK, "cachePoint"),
+        ("bedrock/meta.llama3-3-70b-instruct-v1:0", None),
+        (OPENAI, None),
+        (GEMINI, None),
+    ],
+)
+def test_the_shared_prefix_is_marked_only_where_a_provider_wants_that(server, model, mark):
+    ask(model, server)
+    [seen] = server.requests
+    assert json.dumps(seen.body).lower().count("cache") == bool(mark)
+    assert not mark or mark in json.dumps(seen.body["system"])
+
+
+def test_the_default_model_takes_temperature_0_and_reserves_no_tokens_for_thinking(server):
+    asked = ask(DEFAULT_MODEL, server)
+    body = server.requests[0].body
+    assert (body["temperature"], body["max_completion_tokens"], asked.session.notices) == (0, 4096, [])
+    assert asked.session.usage.cost_usd > 0
+
+
+def test_a_model_that_thinks_gets_room_for_it(server):
+    ask("openai/o3", server)
+    assert server.requests[0].body["max_completion_tokens"] > 16_000
+
+
+def test_ollama_is_given_a_context_that_holds_the_case_and_is_told_not_to_cut(server):
+    ask(OLLAMA, server, requests=[replace(REQUEST, messages=(("user", "word " * 40_000),)), REQUEST])
+    long, short = (seen.body for seen in server.requests)
+    assert long["options"]["num_ctx"] == short["options"]["num_ctx"] > 50_000
+    assert long["truncate"] is False
+
+
+def test_openrouter_is_told_not_to_cut(server):
+    ask("openrouter/org/model", server)
+    assert server.requests[0].body["transforms"] == []
+
+
+def test_a_server_that_silently_read_only_part_of_the_prompt_gives_no_verdict(server):
+    choice = {"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}
+    server.respond = lambda _: Raw(body={"choices": [choice], "usage": {"prompt_tokens": 4096, "completion_tokens": 5}})
+    fits, cut = (replace(REQUEST, messages=(("user", "word " * words),)) for words in (3000, 9000))
+    whole, part = ask("openai/llama3.1", server, requests=[fits, cut]).replies
+    assert (whole, type(part)) == (ANSWER, TooLongError)
+
+
+def test_half_a_surrogate_pair_does_not_cost_the_call(server):
+    assert ask(OPENAI, server, requests=[replace(REQUEST, messages=(("user", "\ud83d"),))]).reply == ANSWER
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("github/gpt-4o", "retired"),
+        ("openai/http://127.0.0.1/v1", "cannot hold a URL"),
+        ("gemini/../files", "not accepted"),
+        ("github_copilot/gpt-4o", "not a plain chat API"),
+        ("bedrock/invoke/some-model", "names a route"),
+    ],
+)
+def test_a_name_that_is_more_than_a_hosted_model_is_refused(server, name, complaint):
+    with pytest.raises(InputError, match=complaint):
+        ask(name, server)
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "remedy"),
+    [
+        (ANTHROPIC, "", "ANTHROPIC_API_KEY is not set"),
+        (ANTHROPIC, "two\nlines", "line break"),
+        ("opnai/gpt-4o", "dummy", "no supported provider"),
+        (AZURE, "dummy", "AZURE_API_BASE"),
+    ],
+)
+def test_a_set_up_that_cannot_work_sends_nothing_and_says_what_to_set(server, monkeypatch, model, key, remedy):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.root)
+    with pytest.raises(NotJudgedError, match=remedy):
+        raise ask(model).reply
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("answer", [{"a": 1}, Raw(401)])
+def test_the_litellm_loggers_of_the_application_around_us_are_not_told_of_our_calls(server, monkeypatch, answer):
+    litellm, heard = library.load(), []
+
+    class Tracer(litellm.integrations.custom_logger.CustomLogger):
+        async def async_log_success_event(self, *args, **options):
+            heard.append("success")
+
+        async def async_log_failure_event(self, *args, **options):
+            heard.append("failure")
+
+    for name in ("input", "success", "failure", "_async_success", "_async_failure"):
+        monkeypatch.setattr(litellm, f"{name}_callback", [])
+    monkeypatch.setattr(litellm, "callbacks", [Tracer()])
+    server.respond = lambda _: answer
+    ask(OPENAI, server)
+    assert (len(server.requests), heard) == (1, [])
+
+
+ALONE = """
+import os, sys, gate
+sys.addaudithook(lambda event, args: event == "socket.getaddrinfo" and args[0] != "127.0.0.1" and os._exit(9))
+policy = gate.Policy(name="p", rules=[gate.Rule(id="r", description="Must be kind")])
+judge = gate.LLMConfig("gemini", "gemini-3.5-flash", api_key="dummy-key", base_url=os.environ["OPENAI_BASE_URL"])
+gate.assert_policy("Hello.", policy, judge=judge)
+assert "FROM_THE_REPOSITORY" not in os.environ
+"""
+
+
+def test_a_fresh_process_downloads_nothing_reads_no_dotenv_and_ends_in_silence(standin, tmp_path, monkeypatch):
+    for name in library.OFFLINE:
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / ".env").write_text("FROM_THE_REPOSITORY=1\n")
+    ran = subprocess.run([sys.executable, "-c", ALONE], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout, ran.stderr, len(standin.requests)) == (0, "", "", 1)
