@@ -70,25 +70,28 @@ def validate_file(tree: Tree, path: str) -> str:
     """Describe a policy, a framework, or a configuration whose policies and frameworks are valid too."""
     root, problems = _parse(read_text(tree, path, limits.DOCUMENT_BYTES), path)
     model = max(_ENTRIES, key=lambda model: _likeness(root, model))
+    problems += _named_problems(tree, root, posixpath.dirname(tidy(path)))
     document = _build(model, root, problems, path)
     if isinstance(document, Policy):
         return f"policy {document.name}, {_count(len(document.rules), 'rule')}"
     if isinstance(document, Framework):
         return f"framework {document.framework_id}, {_count(len(document.elements), 'element')}"
     assert isinstance(document, Config)
-    for suite in _anchored(document, path).suites:
-        try:
-            if suite.policy:
-                load_policy(tree, suite.policy)
-            if suite.framework:
-                load_framework(tree, suite.framework)
-            if suite.generate and suite.generate.system_prompt_file:
-                read_text(tree, suite.generate.system_prompt_file)
-        except InputError as error:
-            problems += in_file(error.problems, path)
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
     return f"configuration, {_count(len(document.suites), 'suite')}, {_count(len(document.waivers), 'waiver')}"
+
+
+def _named_problems(tree: Tree, config: Node, folder: str) -> Iterator[Problem]:
+    """Read the files that a configuration names, whatever else is wrong with it."""
+    for suite in config["suites"]:
+        prompt = suite["generate"]["system_prompt_file"]
+        for node, load in ((suite["policy"], load_policy), (suite["framework"], load_framework), (prompt, read_text)):
+            if not isinstance(node.value, str) or not (name := node.text.strip()):
+                continue
+            is_built_in = load is load_framework and name in built_in_frameworks()
+            try:
+                load(tree, name if is_built_in else tidy(posixpath.join(folder, name)))
+            except InputError as error:
+                yield from (each if each.file else Problem(each.message, line=node.line) for each in error.problems)
 
 
 def _count(number: int, noun: str) -> str:
@@ -132,7 +135,8 @@ def _build(model: type[M], root: Node, problems: list[Problem], file: str | None
     for node, message in (*repeats, *_faults(root)):
         problems += node.error(message).problems
     if problems or document is None:
-        raise InputError(*in_file(sorted(problems, key=lambda problem: problem.line or 0), file))
+        problems.sort(key=lambda problem: (problem.file or "", problem.line or 0))
+        raise InputError(*dict.fromkeys(in_file(problems, file)))
     return document
 
 
@@ -153,6 +157,12 @@ def _faults(root: Node) -> Iterator[tuple[Node, str]]:
         for name, node in suite["fields"].items():
             if fault := name_fault(name):
                 yield node, fault
+        if all(_is_zero(suite[key] or root[key]) for key in ("adherence_weight", "coverage_weight")):
+            yield suite, "This suite's adherence_weight and coverage_weight are both 0. Raise one of them."
+
+
+def _is_zero(node: Node) -> bool:
+    return bool(node) and not node.text.strip("0.")
 
 
 def _anchored(config: Config, path: str) -> Config:

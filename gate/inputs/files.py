@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from gate.core.errors import InputError, Problem
 from gate.core.tree import Tree
 from gate.inputs import limits
+from gate.inputs.nodes import in_file
 
 STANDARD_INPUT = "-"
 WILDCARD = re.compile(r"[*?\[]")
@@ -152,18 +153,21 @@ def read_text(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> str:
     try:
         return decode(data)
     except InputError as error:
-        raise InputError(Problem(str(error), path)) from error
+        raise InputError(*in_file(error.problems, path)) from error
 
 
 def decode(data: bytes) -> str:
     """Read UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Windows-1252. Every line ending becomes `\\n`."""
     from charset_normalizer import from_bytes
 
-    # With one byte to sample, the first encoding that fits all the bytes wins. Guessing from the letters
+    # With no bytes to sample, the first encoding that fits all the bytes wins. Guessing from the letters
     # misreads short files: "£5" in UTF-8 comes out as "Â£5".
     match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], steps=1, chunk_size=1, preemptive_behaviour=False
+        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in (text := str(match)):
+    if match is None:
         raise InputError("This is not text in a known encoding. Save it as UTF-8.")
+    if "\0" in (text := str(match)):
+        message = "This holds a NUL character, as binary files and unmarked UTF-16 do. Save it as UTF-8, without any."
+        raise InputError(Problem(message, line=text.count("\n", 0, text.index("\0")) + 1))
     return text.replace("\r\n", "\n").replace("\r", "\n")

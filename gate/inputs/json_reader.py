@@ -8,7 +8,7 @@ from typing import Any
 
 from gate.core.errors import InputError, Problem
 from gate.inputs import limits
-from gate.inputs.nodes import LineCounter, Node, Typed, duplicate_key
+from gate.inputs.nodes import LineCounter, Node, Typed, duplicate_key, pasting_remedy
 
 #: In valid JSON, one match for each key and each value, in the order in which they were parsed.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[{]|[^\s,:\]}]+')
@@ -118,7 +118,8 @@ def _placed(value: Any, lines: Iterator[int], problems: list[Problem], depth: in
 
 def _syntax_problem(error: json.JSONDecodeError, line: int | None) -> Problem:
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
-    remedy = "Look for a missing quote or bracket, a comment, or a comma too many."
+    near = error.doc[max(error.pos - 1, 0) : error.pos + 3]
+    remedy = pasting_remedy(near) or "Look for a missing quote or bracket, a comment, or a comma too many."
     return Problem(
         f"This is not valid JSON: {cause[0].lower()}{cause[1:]} at column {error.colno}. {remedy}", line=line
     )

@@ -123,7 +123,7 @@ def _read_body(transcript: Transcript, role: Role, message: Node) -> None:
 
 
 def _reader(part: Node) -> PartReader | None:
-    kind = part["type"].text
+    kind = part["type"].text.strip().lower()
     if kind.endswith("_tool_result"):
         return anthropic.tool_result
     if "text" in part and "type" not in part and len(part.value) == 1:

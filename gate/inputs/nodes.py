@@ -164,6 +164,15 @@ def duplicate_key(key: str, line: int | None) -> Problem:
     return Problem(f"The key {key!r} appears twice in one mapping. Remove or rename one.", line=line)
 
 
+def pasting_remedy(source: str) -> str | None:
+    """Name what came along when text was copied from a page, which a parser's own message does not show."""
+    if source.lstrip().startswith("```"):
+        return "Remove the Markdown fence (```) around the data."
+    if re.search(r"(?m)(^ *-?|[:,])\xa0", source):
+        return "There is a no-break space here or on the line above. Replace it with a plain space."
+    return None
+
+
 class LineCounter:
     """Turns offsets into lines, in time linear in the distance between one offset and the next."""
 

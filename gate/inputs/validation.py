@@ -15,6 +15,8 @@ Path = Sequence[int | str]
 
 #: A key with nothing after it, as when its last entry was deleted, means the default.
 MAY_BE_BLANK = frozenset(("waivers", "examples", "complies", "violates", "fields", "scope"))
+#: These take one of a few words, in any letter case.
+_KEYWORDS = frozenset(("adherence_type", "severity", "metrics", "eval_mode", "kind"))
 _CONNECTION = re.compile(r"url$|api_?base|endpoint|key$|key_id|secret|token$|password|credential|proxy|proxies|^env$")
 _EXPECTED = {
     "string_type": "must be text. If it holds ': ' or starts with '[' or '{', put it in quotes",
@@ -63,13 +65,19 @@ def _data(node: Node) -> Any:
     """Hand every scalar over as its text. The model turns it into a number only where it expects one."""
     if node.is_mapping:
         return {
-            key: member.plain() if key == "json_schema" else _data(member)
+            key: _data_under(key, member)
             for key, member in node.items()
             if key != "$schema" and not (key in MAY_BE_BLANK and member.value in (None, ""))
         }
     if node.is_list:
         return [_data(member) for member in node]
     return node.text if isinstance(node.value, Typed | bool) else node.value
+
+
+def _data_under(key: str, node: Node) -> Any:
+    if key in _KEYWORDS and isinstance(node.value, str):
+        return node.value.strip().lower()
+    return node.plain() if key == "json_schema" else _data(node)
 
 
 def _node_at(node: Node, path: Path) -> Node:
@@ -111,7 +119,8 @@ def _message(model: type[BaseModel], error: Any, node: Node) -> str:
     if kind == "missing":
         return f"The key {path[-1]!r} is missing{inside}. Add it."
     if kind == "value_error":
-        return f"{where}: {error['ctx']['error']}."
+        cause = str(error["ctx"]["error"])
+        return f"{where}: {cause}{'' if cause.endswith(('.', '?')) else '.'}"
     if not node or (kind == "too_short" and not node.value):
         return f"{where} is empty. Fill it in."
     if kind == "too_short":

@@ -8,7 +8,7 @@ import yaml
 
 from gate.core.errors import InputError, Problem
 from gate.inputs import limits
-from gate.inputs.nodes import LineCounter, Node, Typed, duplicate_key
+from gate.inputs.nodes import LineCounter, Node, Typed, duplicate_key, pasting_remedy
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 #: Only what JSON would call a number or a truth value. `no`, `007` and `12:30` are text.
@@ -26,7 +26,7 @@ def read_yaml(text: str, problems: list[Problem]) -> Iterator[Node]:
     try:
         yield from _Composer(text, problems).documents()
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_problem(error, LineCounter(text))) from error
+        raise InputError(_syntax_problem(error, text)) from error
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         message = "YAML allows no control character. Remove it, or write it as an escape inside double quotes."
@@ -169,9 +169,15 @@ def _character(escape: re.Match[str]) -> str:
     return chr(int(code[1:], 16)) if len(code) > 1 else str(yaml.scanner.Scanner.ESCAPE_REPLACEMENTS.get(code, code))
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, lines: LineCounter) -> Problem:
+def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> Problem:
+    lines = LineCounter(text)
     line = lines.at(error.problem_mark.index) if error.problem_mark else None
+    if "nesting depth" in str(error.problem):
+        return Problem(limits.TOO_DEEP, line=line)
     begun = lines.at(error.context_mark.index) if error.context_mark else line
     context = f" ({error.context} that begins on line {begun})" if begun != line else ""
-    remedy = "Indent with spaces, close every quote and bracket, and put text that holds ': ' in quotes."
+    near = "\n".join(text.split("\n", line or 0)[: line or 0][-2:])
+    remedy = pasting_remedy(near) or (
+        "Indent with spaces, close every quote and bracket, and put text that holds ': ' in quotes."
+    )
     return Problem(f"This is not valid YAML: {error.problem}{context}. {remedy}", line=line)
