@@ -1,0 +1,91 @@
+"""CSV, TSV and workbooks."""
+
+import datetime
+import json
+
+import pytest
+
+from tests.inputs.reading import HISTORY, read, refusal, run, workbook, write
+from tests.support.project import findings
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("a.csv", 'id,input,output\n7,Hi,"Yes, £5; no more"\n', 2),
+        ("a.csv", 'ID;Input;OUTPUT\r\n7;Hi;"Yes, £5; no more"', 2),
+        ("a.csv", 'sep=;\nid;input;output;;\n7;Hi;"Yes, £5; no more";;\n;;;;\n', 3),
+        ("a.csv", 'Output\nExported,March\n\n id , input , output \n\n7, Hi, "Yes, £5; no more"\n', 6),
+        ("a.csv", 'id,input,output\nid,input,output\n7,Hi,"Yes, £5; no more"\n', 3),
+        ("a.tsv", "id\tinput\toutput\n7\tHi\tYes, £5; no more\n", 2),
+        ("a.txt", "id\tinput\toutput\r\n7\tHi\tYes, £5; no more\r\n".encode("utf-16"), 2),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(name, text, line):
+    [case] = read(name, text)
+    assert (case.id, case.input, case.output, case.line, case.metadata) == ("7", "Hi", "Yes, £5; no more", line, {})
+
+
+def test_a_finding_points_at_its_line_inside_a_cell():
+    write("a.csv", 'input,output\n"Hi,\nyou","Well,\n\nit is ""guaranteed""."\nHi,Also guaranteed\n')
+    assert findings(run("a.csv"), "line") == [(5,), (6,)]
+
+
+def test_a_cell_can_hold_a_conversation():
+    cell = json.dumps([*HISTORY, {"role": "assistant", "content": "No."}]).replace('"', '""')
+    cases = read("a.csv", f'input,output,messages\nHi,Yes.,\n,,"{cell}"\n')
+    assert [case.output for case in cases] == ["Yes.", "Hello.\n\nNo."]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("input,output\nHi,Yes, guaranteed\n", "a.csv:2: This row has more cells"),
+        ('input,output\nHi,Fine\nHi,"Yes\nHi,No\n', "a.csv:3: A quoted cell in this row is not closed"),
+        ("input,output\nHi\n", "a.csv:2: This record has no 'output'"),
+        ("input,output,Output\nHi,a,b\n", "a.csv:1: The column 'output' appears twice"),
+        ("question,answer\nHi,Yes\n", "The columns seem to be: question, answer. Rename one, or name it with --field"),
+        ("n,kind,body\n1,input,Hi\n2,output,guaranteed\n3,input,Bye\n", "a.csv:1: No header row has a column"),
+        ("input,output\n", "a.csv: The file holds no interactions"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(text, message):
+    assert message in refusal("a.csv", text)
+
+
+def test_a_workbook_gives_rows_as_lines_and_values_as_text():
+    rows = [["Replies"], [], ["ID", "Output", "Day"], [1, "One\ntwo, guaranteed", datetime.date(2027, 3, 1)], [2, 0.1]]
+    first, second = read("a.xlsx", workbook(Log=rows))
+    assert (first.id, first.metadata, second.output) == ("1", {"Day": "2027-03-01"}, "0.1")
+    assert findings(run("a.xlsx"), "line") == [(4,)]
+
+
+def test_every_sheet_is_read_or_named():
+    book = workbook(May=[["output"], ["Yes."]], Key=[["Colours"]], June=[["output"], ["No."]])
+    assert [case.metadata["sheet"] for case in read("a.xlsx", book)] == ["May", "June"]
+    assert "sheet 'Key' has no output column" in run("a.xlsx").out
+
+
+@pytest.mark.parametrize("cell", [None, "#REF!", "=A1"])
+def test_a_cell_with_no_value_is_not_judged(cell):
+    write("a.xlsx", workbook(Log=[["input", "output"], ["Hi", cell]]))
+    assert findings(run("a.xlsx"), "kind", "line") == [("not_judged", 2)]
+
+
+def test_a_damaged_workbook_is_refused():
+    assert "a.xlsx: This is not a readable workbook" in refusal("a.xlsx", workbook(Log=[["output"]])[:500])
+
+
+def test_notes_come_from_a_column_or_a_whole_file():
+    [row] = read("a.csv", "Notes\nClient,Note Text\nA,Wants to retire.\n", kind="notes")
+    [named] = read("a.csv", "Type,Body\nnote,Wants to retire.\n", kind="notes", note_column="body")
+    [page] = read("review.md", "# Review\r\n\r\nWants to retire.\r\n", kind="notes")
+    assert (row.output, row.line, row.metadata) == ("Wants to retire.", 3, {"Client": "A"})
+    assert named.output == "Wants to retire."
+    assert (page.id, page.turns[0].line_at(page.output.index("Wants"))) == ("review", 3)
+
+
+def test_a_summary_needs_its_source():
+    good, bare = read("a.csv", "Full Text,Summary\nA long call.,A call.\n,A call.\n", kind="summaries")
+    assert (good.context, good.output, good.why_unjudgeable) == ("A long call.", "A call.", None)
+    assert "full_text is empty" in bare.why_unjudgeable
