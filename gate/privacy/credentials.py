@@ -38,7 +38,7 @@ _HEADER = re.compile(
 )
 _NAMED = re.compile(
     r"""(?: (?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass)
-          | secret | token | (?:api|access|secret|private|account|subscription)[ _-]?key
+          | secret | token | (?:api|access|secret|private|account|subscription)[ _-]?key(?:_base|[ ]provided)?
           | (?<=[?&])(?:key|sig(?:nature)?) )
         (?: ["'*`]{0,2}[ \t]{0,3}(?P<sign>=>|[:=])(?:\*\*(?=\s))?(?P<gap>[ \t]{0,8})
           | (?:[ ]for(?:[ ]\S{1,40}){1,3}?)?
@@ -50,11 +50,13 @@ _NAMED = re.compile(
 _REST_OF_VALUE = re.compile(r"[^\s\"`]*")
 _NEXT_PARAMETER = re.compile(r"[&;]\w+=")
 _PIN = re.compile(
-    r"(?<![a-z])(?:pin|cv[vc]2?|security code|passcode|otp)(?: (?:code|number))?(?: is)?[\"' :=]{1,4}"
-    r"(?P<value>\d{3,8})(?![\w-]|[.,]\d)",
+    r"(?<![a-z])(?:pin|cv[vc]2?|(?:security|verification|one-time) code|passcode|otp)(?: (?:code|number))?(?: is)?"
+    r"[\"' :=]{1,4}(?P<value>\d{3,8})(?![\w-]|[.,]\d)",
     re.IGNORECASE,
 )
-_HINT = re.compile(r"pass|pwd|secret|token|key|sig|bearer|authorization|pin|cv[vc]|security code|otp")
+_COOKIES = re.compile(r"\bcookie[\"']?:[ ]?[\"']?(?P<value>[\w.-]{1,60}=[^\s\"';]+(?:; ?[\w.-]+=[^\s\"';]+)*)", re.I)
+_CURL_USER = re.compile(r"\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[^\s:]{0,100}:(?P<value>[^\s\"'$<]+)")
+_HINT = re.compile(r"pass|pwd|secret|token|key|sig|bearer|authorization|pin|cv[vc]| code|otp|cookie|curl")
 
 _STAND_IN = re.compile(r"REDACTED_|\$\{|\$[A-Z_]+$|\{\{|<[\w -]+>|\[[\w -]+\]|[*.xX•…]+$|(?i:null|none|true|false)$")
 _WORDS = re.compile(r"[A-Z]?[a-z]+(?:['’/-][a-z]+)*|[A-Z]+(?:_[A-Z]+)*|[\d.-]{1,5}(?:-[a-z]+)?|https?://.*")
@@ -106,7 +108,8 @@ def find_credentials(text: str) -> Iterator[Entity]:
         for pattern in (_URL_PASSWORD, _URL_TOKEN):
             yield from (_value(match) for match in pattern.finditer(text) if not _STAND_IN.match(match["value"]))
     if _HINT.search(text.lower()):
-        yield from map(_value, _PIN.finditer(text))
+        for pattern in (_PIN, _COOKIES, _CURL_USER):
+            yield from map(_value, pattern.finditer(text))
         for match in _HEADER.finditer(text):
             value = match["value"]
             if not _STAND_IN.match(value) and (match["header"] or (len(value) >= 8 and not _WORDS.fullmatch(value))):

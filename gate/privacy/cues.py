@@ -3,25 +3,35 @@
 import re
 
 _REACH = 60
-_REFERENCES = (
-    "order|invoice|tracking|ticket|case|reference|ref|confirmation|booking|reservation|transaction|item|product|sku"
-    "|serial|shipment|parcel|package|rma|receipt|return|refund|part|model|isbn|ean|upc|po|version|build|release|run"
-    "|job|request|commit|sha|digest|section|firmware|flight|timestamp"
+_LABELS = "order|invoice|tracking|ticket|booking|reservation|transaction|sku|serial|rma|isbn|ean|upc|version|firmware"
+#: These are verbs or turns of phrase too, as in "refund 4111…" and "in that case 415…".
+_WEAK_LABELS = (
+    "case|reference|ref|confirmation|item|product|shipment|parcel|package|receipt|return|refund|part|model|po|build"
+    "|release|run|job|request|commit|sha|digest|section|flight|timestamp"
 )
-_REFERENCE = re.compile(
-    rf"""(?: (?<![a-z])(?:{_REFERENCES})s?
-             (?: [ _-]?(?:numbers?|num|no\.?|nr\.?|ids?|code|ref|reference|\#)(?:[ ](?:is|was|are))?[\s"'*`:=\#(\[]{{0,8}}
-               | [ *`\#-]{{1,4}} | "[ ]?:[ ]?"? )
-           | (?<![a-z])(?<!your[ ])(?<!the[ ])(?<!my[ ])(?<!for[ ])(?:{_REFERENCES})[*]{{0,2}}[:=][ *`\#]{{0,4}}
-         )\Z""",
-    re.IGNORECASE | re.VERBOSE,
+_NUMBER_WORD = (
+    r"""[ _-]?(?:numbers?|num|no\.?|nr\.?|ids?|code|ref|reference|\#)(?:[ ](?:is|was|are))?[\s"'*`:=\#(\[]{0,8}"""
 )
+
+
+def _label(bare: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?<![a-z])(?: (?:{_LABELS}|{_WEAK_LABELS})s?{_NUMBER_WORD}
+                         | (?:{bare})s?(?: [ *`\#-]{{1,4}} | "[ ]?:[ ]?"? )
+                         | (?<!your[ ])(?<!the[ ])(?<!my[ ])(?<!for[ ])(?:{bare})[*]{{0,2}}[:=][ *`\#]{{0,4}} )\Z""",
+        re.IGNORECASE | re.VERBOSE,
+    )
+
+
+_CLEAR_REFERENCE = _label(_LABELS)
+_REFERENCE = _label(f"{_LABELS}|{_WEAK_LABELS}")
 _CURRENCIES = r"[$£€¥₹]|(?<![a-z])(?:usd|gbp|eur|chf|jpy|cad|aud|inr|sek|nok|dkk|kr)(?![a-z])"
-_MONEY_BEFORE = re.compile(
-    rf"(?:{_CURRENCIES}|(?<![a-z])(?:amount|balance|price|total|cost|salary|income|worth|value)(?: (?:is|of|was))?)"
-    r"[\"' :=+-]{0,4}\Z",
+_CURRENCY_BEFORE = re.compile(rf"(?:{_CURRENCIES})[ +-]{{0,2}}\Z", re.IGNORECASE)
+_AMOUNT_BEFORE = re.compile(
+    r"(?<![a-z])(?:amount|balance|price|total|cost|salary|income|worth|value)(?: (?:is|of|was))?[\"' :=+-]{0,4}\Z",
     re.IGNORECASE,
 )
+_QUANTITY = re.compile(r"[1-9]\d{0,8}(?:\.\d\d?)?|[1-9]\d{0,2}(?:[ .]\d{3}){1,2}")
 _UNIT_AFTER = re.compile(
     rf" ?(?:%|(?:{_CURRENCIES})(?! ?\d)|(?:dollars|pounds|euros|yen|percent|tokens|bytes|shares|units|miles)\b)",
     re.IGNORECASE,
@@ -52,8 +62,7 @@ NINO = Cue(r"national[ _]insurance|ni|nino")
 NHS = Cue("nhs")
 PASSPORT = Cue("passport")
 LICENCE = Cue(r"driv(?:er['’]?s?|ing)[ _]licen[cs]e|licen[cs]e[ _](?:number|no)|dvla")
-BANK = Cue(r"(?:bank|checking|savings)[ _]account|routing|sort[ _]code")
-IP = Cue(r"ip|ipv[46]")
+BANK = Cue(r"(?:bank|checking|savings)[ _]account|(?:account|acct)[ _]?(?:number|no)|routing|sort[ _]code")
 
 
 def is_reference(text: str, start: int) -> bool:
@@ -62,9 +71,17 @@ def is_reference(text: str, start: int) -> bool:
 
 
 def is_amount(text: str, start: int, end: int) -> bool:
-    return bool(_UNIT_AFTER.match(text, end) or _MONEY_BEFORE.search(text, max(0, start - 20), start))
+    before = max(0, start - 20), start
+    if _UNIT_AFTER.match(text, end) or _CURRENCY_BEFORE.search(text, *before):
+        return True
+    return bool(_QUANTITY.fullmatch(text, start, end) and _AMOUNT_BEFORE.search(text, *before))
 
 
 def is_explained(text: str, start: int, end: int) -> bool:
-    """Whether the text itself says that this number is not personal."""
+    """Whether the text suggests that this number is not personal. That is enough for one of no telling shape."""
     return is_amount(text, start, end) or is_reference(text, start)
+
+
+def is_clearly_explained(text: str, start: int, end: int) -> bool:
+    """Whether the text says so plainly enough to outweigh the shape of an identifier."""
+    return is_amount(text, start, end) or bool(_CLEAR_REFERENCE.search(text, max(0, start - _REACH), start))
