@@ -25,12 +25,12 @@ class _Exchange(BaseModel, defer_build=True):
 
 
 async def draft_examples(rule: Rule, asker: Asker, guidance: str | None) -> Examples | NotJudged:
-    view = await asker.view(Case("rule", (Turn("user", rule.description),), rule.scope))
+    view = await asker.view(Case("rule", (Turn("system", guidance or ""), Turn("user", rule.description)), rule.scope))
     if isinstance(view, NotJudged):
         return view
     parts = [("rule", view.case.input), ("scope", view.case.context)]
     asked = sections((label, text) for label, text in parts if text)
-    system = render("extract_examples.j2", guidance=guidance, keys=_KEYS)
+    system = render("extract_examples.j2", guidance=view.case.turns[0].text, keys=_KEYS)
     answer = await ask_once(asker, Request(system, (("user", asked),), _SCHEMA), _parse)
     if isinstance(answer, NotJudged):
         return answer

@@ -84,13 +84,13 @@ def _batches(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
 
 
 async def _propose(batch: Sequence[Passage], asker: Asker, guidance: str | None) -> list[list[_Proposal]] | NotJudged:
-    texts = [" > ".join(batch[0].headings)]
+    texts = [guidance or "", " > ".join(batch[0].headings)]
     for passage in batch:
         texts += [" > ".join(parent.flat for parent in passage.parents), passage.text]
     view = await asker.view(Case("document", tuple(Turn("user", text) for text in texts)))
     if isinstance(view, NotJudged):
         return view
-    section, *sent = (turn.text for turn in view.case.turns)
+    guidance, section, *sent = (turn.text for turn in view.case.turns)
     keys = [f"passage_{number}" for number in range(1, len(batch) + 1)]
     parts = [("section", section)]
     for key, lead, text in zip(keys, sent[::2], sent[1::2], strict=True):

@@ -25,7 +25,8 @@ def test_extract_sends_placeholders_and_writes_the_real_values(project, standin)
 
     standin.respond = respond
     prose = f"Complaints matter. Agents must send them to Maria Keller at {ADDRESS} today."
-    ran = project.command("extract", "-", "--examples", "--mask-pii", *project.flags, input=prose)
+    flags = ("--examples", "--mask-pii", "-s", "Maria Keller owns this policy.", *project.flags)
+    ran = project.command("extract", "-", *flags, input=prose)
     assert f"description: {prose}" in ran.out
     assert len(standin.requests) == 2
     assert not any("keller" in seen.text.lower() for seen in standin.requests)
