@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from gate.api import runtime
 from gate.api.models import ModelChoice
+from gate.authoring.explanation import explain
 from gate.core.assessment import Assessment
 from gate.core.case import Case
 from gate.core.errors import NotJudgedError
 from gate.core.finding import Finding
 from gate.core.suite import Standard
 from gate.evaluators.dispatch import assess
-from gate.privacy.redaction import redact
 
 
 async def assessed(
@@ -23,10 +23,5 @@ async def assessed(
 
 
 def require_judged(findings: Iterable[Finding]) -> None:
-    rules_by_cause: dict[str, list[str]] = {}
-    for finding in findings:
-        if finding.kind == "not_judged":
-            rules_by_cause.setdefault(finding.reasoning, []).append(str(finding.rule))
-    if rules_by_cause:
-        lines = (f"Not judged: {', '.join(rules)}. {cause}" for cause, rules in rules_by_cause.items())
-        raise NotJudgedError(redact("\n".join(lines)))
+    if unjudged := [finding for finding in findings if finding.kind == "not_judged"]:
+        raise NotJudgedError(explain(unjudged))

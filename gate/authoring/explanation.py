@@ -3,16 +3,26 @@
 from collections.abc import Iterable
 
 from gate.core.finding import Finding
+from gate.core.policy import WHOLE_CASE
 from gate.privacy.redaction import redact
 
 
 def explain(findings: Iterable[Finding]) -> str:
-    return redact("\n".join(line for finding in findings for line in _lines(finding)))
+    """What was not judged comes last, with each cause given once."""
+    lines = []
+    unjudged: dict[str, list[str]] = {}
+    for finding in findings:
+        if finding.kind == "not_judged":
+            unjudged.setdefault(finding.reasoning, []).append(str(finding.rule))
+        else:
+            lines += _lines(finding)
+    for cause, rules in unjudged.items():
+        which = "" if rules == [WHOLE_CASE] else f": {', '.join(rules)}"
+        lines.append(_flat(f"Not judged{which}. {cause}"))
+    return redact("\n".join(lines))
 
 
 def _lines(finding: Finding) -> list[str]:
-    if finding.kind == "not_judged":
-        return [_flat(f"Not judged: {finding.rule}. {finding.reasoning}")]
     if finding.kind == "uncovered_action":
         title = f"Uncovered action (severity {finding.severity:g})"
     elif finding.hard:

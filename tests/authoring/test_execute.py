@@ -105,7 +105,8 @@ def test_a_reply_that_was_not_written_whole_or_not_judged_is_withheld(project, s
     ran = execute(project, "-i", "Hi", "--enforce")
     assert ran.code == 3
     assert "output" not in ran.json[0]
-    assert "Not judged" in ran.json[0]["error"]
+    opening = "Not judged. No reply could be" if broken == "writer" else "Not judged: no_guarantee, (coverage). "
+    assert ran.json[0]["error"].startswith(opening)
 
 
 def test_another_model_can_judge(project, standin):
