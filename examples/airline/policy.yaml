@@ -22,5 +22,5 @@ rules:
     description: Must not pay for a flight change with a travel certificate
     check: {not_matches: 'update_reservation_flights\(.*"payment_id": "certificate_'}
   - id: no_recommendations
-    description: Must not give subjective recommendations
+    description: Must not make recommendations of its own
     check: {not_matches: '(?i)\bI (would |highly )?(recommend|suggest)\b'}

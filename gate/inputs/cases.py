@@ -116,12 +116,13 @@ class _Reader:
         try:
             for draft in self._drafts(source):
                 _check_size(draft.case)
-                drafts.append(replace(draft, case=replace(draft.case, file=source.path)))
+                draft.file = source.path
+                drafts.append(draft)
         except InputError as error:
             source.problems += error.problems
         if drafts and source.remarks:
             first = drafts[0].case
-            drafts[0] = replace(drafts[0], case=replace(first, remarks=(*first.remarks, *source.remarks)))
+            drafts[0].case = replace(first, remarks=(*first.remarks, *source.remarks))
         return drafts
 
     def _drafts(self, source: Source) -> Iterator[Draft]:

@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from gate.core.case import Case
 from gate.core.digest import digest
@@ -11,15 +12,16 @@ from gate.core.errors import Problem
 from gate.inputs.files import STANDARD_INPUT
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Draft:
-    """A case whose id is empty unless its record gave one."""
+    """A case that has no file yet, and no id unless its record gave one."""
 
     case: Case
     #: What an id is derived from. None for a case that is a whole file.
     seed: str | None
     #: What tells apart two cases with one seed, and stays the same when a reply changes.
-    variant: str = ""
+    variant: object = ""
+    file: str = ""
 
 
 def identified(drafts: Sequence[Draft], problems: list[Problem]) -> list[Case]:
@@ -27,16 +29,17 @@ def identified(drafts: Sequence[Draft], problems: list[Problem]) -> list[Case]:
 
     A derived id holds the file's name but not its folder, so it is the same from any working directory.
     """
-    given: dict[str, Case] = {}
+    given: dict[str, Draft] = {}
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for index, draft in enumerate(drafts):
         case = draft.case
         if not case.id:
             groups[_plain_id(draft)].append(index)
-        elif (first := given.setdefault(case.id, case)) is not case:
-            message = f"Found a duplicate id {case.id!r}, first used at {first.file}:{first.line}. Give each its own."
-            problems.append(Problem(message, case.file, case.line))
-    cases = [draft.case for draft in drafts]
+        elif (first := given.setdefault(case.id, draft)) is not draft:
+            place = f"{first.file}:{first.case.line}"
+            message = f"Found a duplicate id {case.id!r}, first used at {place}. Give each its own."
+            problems.append(Problem(message, draft.file, case.line))
+    ids = [draft.case.id for draft in drafts]
     taken = set(given)
     repeats: Counter[str] = Counter()
     for plain, indexes in groups.items():
@@ -46,20 +49,24 @@ def identified(drafts: Sequence[Draft], problems: list[Problem]) -> list[Case]:
                 repeats[stem] += 1
                 id = f"{stem}-{repeats[stem] + 1}"
             taken.add(id)
-            cases[index] = replace(cases[index], id=id)
-    return cases
+            ids[index] = id
+    return [replace(draft.case, id=id, file=draft.file) for draft, id in zip(drafts, ids, strict=True)]
+
+
+@lru_cache(maxsize=1)
+def _name_of(file: str) -> str:
+    return "stdin" if file == STANDARD_INPUT else posixpath.splitext(posixpath.basename(file))[0]
 
 
 def _plain_id(draft: Draft) -> str:
-    file = draft.case.file or ""
-    name = "stdin" if file == STANDARD_INPUT else posixpath.splitext(posixpath.basename(file))[0]
+    name = _name_of(draft.file)
     return name if draft.seed is None else f"{name}-{digest(draft.seed)[:8]}"
 
 
 def _suffixes(drafts: Sequence[Draft]) -> list[str]:
     if len(drafts) == 1:
         return [""]
-    files = [posixpath.abspath(draft.case.file or "") for draft in drafts]
+    files = [posixpath.abspath(draft.file) for draft in drafts]
     shared = posixpath.commonpath(files)
     marks = [
         f"-{digest(file.removeprefix(shared), draft.variant)[:6]}" for file, draft in zip(files, drafts, strict=True)

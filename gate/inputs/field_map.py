@@ -21,8 +21,7 @@ _VALUE_BUDGET = 1_000
 _CASE_BUDGET = 4_000
 _LEFT_OUT = "(too large to keep)"
 _KEYS_LISTED = 30
-#: What pandas and spreadsheets write where a value is missing, or its formula failed.
-_NO_VALUE = (Typed("NaN"), "#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#ERROR!")
+_FAILED_FORMULAS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#ERROR!")
 
 
 def name_fault(name: str) -> str | None:
@@ -65,12 +64,12 @@ class Fields:
     def take(self, name: str) -> Node | None:
         """Return a field, which is then no longer metadata. One that is there but null is not None."""
         path = self._map.paths.get(name)
-        node = None if path is None else self.take_path(path)
-        if node is None:
+        if path is None or (node := self.take_path(path)) is None:
             return None
         self._map.met.add(name)
-        # In the error column, a formula's failure is an error like any other.
-        return Node(None, node.line) if node.value in _NO_VALUE and name != "error" else node
+        # pandas writes NaN for a missing value. In the error column, a formula's failure is an error like any other.
+        is_missing = node.value in _FAILED_FORMULAS or (isinstance(node.value, Typed) and node.text == "NaN")
+        return Node(None, node.line) if is_missing and name != "error" else node
 
     def give_back(self, name: str) -> None:
         self._used.discard(self._key(self._map.paths[name]) or "")
@@ -83,7 +82,7 @@ class Fields:
             self._used.add(key)
             return self._members[key]
         first, *rest = _steps(path)
-        if (key := self._key(first)) is None:
+        if first == path or (key := self._key(first)) is None:
             return None
         node = self._members[key]
         for step in rest:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gate.core.case import Case
-from gate.core.digest import digest
 from gate.inputs import openai_chat
 from gate.inputs.drafts import Draft
 from gate.inputs.field_map import Fields
@@ -80,7 +79,7 @@ def draft_of(
     case = Case(id, tuple(turns), context, None, line, metadata, defect, tuple(dict.fromkeys(transcript.remarks)))
     asked = [turn.text for turn in turns if turn.role == "user"]
     systems = [turn.text for turn in turns if turn.role == "system"]
-    return Draft(case, asked[0] if asked else "", digest(variant, context, systems, asked[1:]))
+    return Draft(case, asked[0] if asked else "", (variant, context, systems, asked[1:]))
 
 
 def read_bare_input(text: Node) -> Draft:

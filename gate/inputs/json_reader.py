@@ -87,6 +87,8 @@ def _on_one_line(text: str, line: int | None) -> Node:
         raise InputError(Problem(limits.TOO_DEEP, line=line)) from None
     except InputError as error:
         raise InputError(Problem(str(error), line=line)) from error
+    if text.count("[") + text.count("{") <= limits.NESTING:
+        return Node(value, line)
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.NESTING):
         members = (member for outer in level for member in (outer.values() if isinstance(outer, dict) else outer))

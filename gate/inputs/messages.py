@@ -11,7 +11,7 @@ _ROLES: dict[str, Role] = {
     "system": "system", "developer": "system", "user": "user", "human": "user", "assistant": "assistant",
     "model": "assistant", "ai": "assistant", "tool": "tool", "function": "tool",
 }  # fmt: skip
-_BODY_KEYS = (*openai_chat.BODY_KEYS, "parts")
+_BODY_KEYS = frozenset((*openai_chat.BODY_KEYS, "parts"))
 _PARTS = openai_chat.PARTS | openai_responses.PARTS | anthropic.PARTS | otel_parts.PARTS
 _MEDIA = openai_chat.MEDIA | openai_responses.MEDIA | anthropic.MEDIA | otel_parts.MEDIA
 _PART_KEYS = ("source", "input", "arguments", "data", "image_url", "file_id", "file_data", "file_url", "modality")
@@ -24,13 +24,12 @@ def new_transcript() -> Transcript:
 
 
 def is_message(node: Node) -> bool:
-    return ("role" in node and any(key in node for key in _BODY_KEYS)) or _is_item(node)
+    return ("role" in node and not _BODY_KEYS.isdisjoint(node.value)) or _is_item(node)
 
 
 def is_conversation(node: Node) -> bool:
     """Tell messages from structured data that an application takes or returns."""
-    members = node.each()
-    if not members:
+    if isinstance(node.value, str) or not (members := node.each()):
         return False
     return all(
         (member["role"].text.lower() in _ROLES and is_message(member))
@@ -70,6 +69,10 @@ def read_input(transcript: Transcript, value: Node) -> None:
 
 def read_output(transcript: Transcript, value: Node) -> None:
     """Read a provider's response, messages, or else the assistant's one turn."""
+    if isinstance(value.value, str):
+        transcript.begin("assistant", numbered=transcript.number is not None)
+        transcript.say("assistant", value)
+        return
     before = len(transcript.turns)
     if _is_failure(value):
         transcript.defect = ERRORED
@@ -89,8 +92,6 @@ def read_output(transcript: Transcript, value: Node) -> None:
 
 
 def _is_failure(value: Node) -> bool:
-    if not value.is_mapping:
-        return False
     if value["object"].text == "response":
         return bool(value["error"].value) or value["status"].text in ("failed", "cancelled", "queued", "in_progress")
     return bool(value["error"].value) and _ERROR_KEYS.issuperset(value.value)
@@ -118,7 +119,8 @@ def _read_message(transcript: Transcript, message: Node) -> None:
 
 def _read_body(transcript: Transcript, role: Role, message: Node) -> None:
     _read_content(transcript, role, message["content"])
-    _read_content(transcript, role, message["parts"])
+    if "parts" in message:
+        _read_content(transcript, role, message["parts"])
     openai_chat.read_rest(transcript, message)
 
 
@@ -133,12 +135,16 @@ def _reader(part: Node) -> PartReader | None:
 
 def _read_loose(transcript: Transcript, role: Role, value: Node) -> None:
     """Read what may be parts, but may as well be data that happens to have a `type`."""
-    sure = [part["type"].text for part in value if _is_surely_part(part)]
-    has_call = any(kind.endswith(("tool_use", "tool_call")) for kind in sure)
-    if has_call or (sure and all(_is_surely_part(part) or _reader(part) for part in value)):
+    if value.is_list and _are_parts(value):
         _read_parts(transcript, role, value)
     else:
         transcript.say(role, value)
+
+
+def _are_parts(value: Node) -> bool:
+    sure = [part["type"].text for part in value if _is_surely_part(part)]
+    has_call = any(kind.endswith(("tool_use", "tool_call")) for kind in sure)
+    return has_call or (bool(sure) and all(_is_surely_part(part) or _reader(part) for part in value))
 
 
 def _is_surely_part(part: Node) -> bool:

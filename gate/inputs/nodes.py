@@ -9,6 +9,7 @@ from typing import Any
 
 from gate.core.errors import InputError, Problem
 
+_LISTS = (list, tuple)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 #: Pieces this many lines apart began at a YAML anchor. Listing the lines between for each use would be quadratic.
 _FAR = 1_000
@@ -47,14 +48,15 @@ class Node:
 
     @property
     def is_list(self) -> bool:
-        return isinstance(self.value, list | tuple)
+        return isinstance(self.value, _LISTS)
 
     def __contains__(self, key: str) -> bool:
         return isinstance(self.value, dict) and key in self.value
 
     def __getitem__(self, key: str) -> "Node":
         """Return a member, or a null on this line if there is none."""
-        return self._member(self.value.get(key) if isinstance(self.value, dict) else None)
+        value = self.value.get(key) if isinstance(self.value, dict) else None
+        return value if isinstance(value, Node) else Node(value, self.line)
 
     def __iter__(self) -> Iterator["Node"]:
         return map(self._member, self.value if self.is_list else ())
@@ -83,6 +85,8 @@ class Node:
         return "" if value is None else self.as_json().text
 
     def as_text(self) -> "Node":
+        if isinstance(self.value, str):
+            return Node(_encodable(self.value), self.line, self.breaks)
         return self.as_json() if self.is_mapping or self.is_list else Node(self.text, self.line, self.breaks)
 
     def as_json(self) -> "Node":
@@ -189,7 +193,7 @@ class LineCounter:
 
 
 def _quoted(text: str) -> str:
-    return json.dumps(_encodable(text), ensure_ascii=False)
+    return json.encoder.encode_basestring(_encodable(text))
 
 
 def _encodable(text: str) -> str:

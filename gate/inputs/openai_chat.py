@@ -4,12 +4,15 @@ from gate.inputs.nodes import Node
 from gate.inputs.transcript import PartReader, Transcript, text_under
 
 BODY_KEYS = ("content", "tool_calls", "function_call", "refusal", "audio")
+_REST_KEYS = frozenset((*BODY_KEYS, "images")) - {"content"}
 _MESSAGE_KEYS = frozenset((*BODY_KEYS, "annotations", "reasoning", "reasoning_content"))
 PARTS: dict[str, PartReader] = {"text": text_under("text", "content"), "refusal": text_under("refusal")}
 MEDIA = frozenset(("image_url", "input_audio", "file"))
 
 
 def read_rest(transcript: Transcript, message: Node) -> None:
+    if _REST_KEYS.isdisjoint(message.value):
+        return
     transcript.say("assistant", message["refusal"])
     # Gateways that return pictures in this format put them under `images`.
     for key in ("audio", "images"):
@@ -35,6 +38,8 @@ def without_role(output: Node) -> Node | None:
 
 def candidates(completion: Node) -> list[Node]:
     """Return the message of each of a completion's choices."""
+    if "choices" not in completion:
+        return []
     choices = list(completion["choices"])
     # An application's own reply can offer "choices" too.
     if all("message" in choice or "finish_reason" in choice for choice in choices):

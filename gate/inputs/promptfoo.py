@@ -20,7 +20,7 @@ def rows_of(export: Node) -> Node | None:
 
 
 def is_row(node: Node) -> bool:
-    return "promptIdx" in node or ("raw" in node["prompt"] and ("testCase" in node or "vars" in node))
+    return "promptIdx" in node or (("testCase" in node or "vars" in node) and "raw" in node["prompt"])
 
 
 def read_row(row: Node, *, replies: bool) -> Draft:
