@@ -132,5 +132,5 @@ def _narrative(answer: NoteAnswer, readings: Readings) -> str:
         "Decided by a split vote": [f"{id} ({reading.status})" for id, reading in judged if reading.split],
         "Not judged": [element.id for element, reading in readings if isinstance(reading, NotJudged)],
     }
-    opening = answer.narrative or f"Found {present} of {len(readings)} elements present."
+    opening = answer.narrative or f"Judged {len(judged)} of {len(readings)} elements, and found {present} present."
     return " ".join([opening, *(f"{what}: {', '.join(ids)}." for what, ids in afterwards.items() if ids)])

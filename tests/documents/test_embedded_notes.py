@@ -42,6 +42,7 @@ def test_an_element_is_present_only_with_a_sentence_as_evidence():
         ("not_judged", None),
     ]
     assert (report.overall_rating, report.overall_score) == ("Non-Compliant", None)
+    assert report.summary == "Judged 2 of 4 elements, and found 1 present. Not judged: tea_goal, tea."
 
 
 def test_the_embedded_judge_says_what_summaries_need(project):

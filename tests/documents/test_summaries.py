@@ -208,3 +208,12 @@ def test_python_raises_on_what_cannot_be_judged(standin, arguments, error, words
     with pytest.raises(error, match=words):
         evaluate_summary(*arguments, llm_config=MODEL)
     assert not standin.requests
+
+
+@pytest.mark.parametrize("setting", ["thresholds: {covrage: 0.8}", "summary_metrics: [covrage]"])
+def test_a_misspelt_metric_in_the_configuration_is_named_with_its_line(project, setting):
+    project.write("policyeval.yaml", f"suites:\n  - name: digests\n    summaries: [a.jsonl]\n    {setting}\n")
+
+    ran = project.command("validate", "policyeval.yaml")
+
+    assert ran.code == 2 and "policyeval.yaml:4" in ran.err and "Did you mean coverage?" in ran.err
