@@ -36,15 +36,22 @@ class MaskedView(View):
         from gate.privacy.masking import Masker
 
         self._masker = Masker()
-        context, *self._turns = self._masker.mask_all([case.context or "", *(turn.text for turn in case.turns)])
-        turns = (replace(turn, text=masked.text) for turn, masked in zip(case.turns, self._turns, strict=True))
+        tools = list(dict.fromkeys(turn.tool for turn in case.turns if turn.tool))
+        context, *masked = self._masker.mask_all([case.context or "", *(turn.text for turn in case.turns), *tools])
+        self._turns = masked[: len(case.turns)]
+        self._sent = "\n".join(each.text for each in (context, *self._turns))
+        names = {tool: each.text for tool, each in zip(tools, masked[len(case.turns) :], strict=True)}
+        turns = (
+            replace(turn, text=each.text, tool=turn.tool and names[turn.tool])
+            for turn, each in zip(case.turns, self._turns, strict=True)
+        )
         super().__init__(replace(case, turns=tuple(turns), context=context.text or None, metadata={}))
 
     def original(self, span: Span) -> Span:
         return Span(span.turn, *self._turns[span.turn].original_span(span.start, span.end))
 
     def mask(self, text: str) -> str:
-        return self._masker.mask(text).text
+        return self._masker.mask(text, beside=self._sent).text
 
     def restore(self, text: str) -> str:
         return self._masker.restore(text)

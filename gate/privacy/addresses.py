@@ -24,7 +24,10 @@ _LEADING = (
     r"rue|avenue|chemin|boulevard|allée|impasse|quai|(?-i:Via)|viale|piazza|corso|calle|carrer|avenida|avda\.|paseo"
     r"|rua|praça|ul\.|ulica"
 )
-_ENDINGS = "stra(?:ss|ß)e|str\\.|weg|gasse|platz|allee|straat|laan|gracht|gatan|vägen|veien|vegen|gata|vej|gade|katu"
+_ENDINGS = (
+    r"stra(?:ss|ß)e|str\.|weg|gasse|platz|allee|straat|laan|gracht|singel|gatan|vägen|gränd|veien|vegen|stien|gata|vej"
+    r"|gade|katu"
+)
 _UNIT = rf"(?i:apt|apartment|suite|ste|flat)\.?[ ]\#?\d{{1,5}}[A-Za-z]?{_END}"
 _POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]?[ ]\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ ]\d[A-Z]\d)\b"
 
@@ -41,7 +44,8 @@ _STREET = re.compile(
 )
 #: In much of the world a street has no telling word. It counts when a town, a flat or a postcode follows.
 _POSSIBLE_STREET = re.compile(
-    rf"(?:{_NUMBER} )?\b(?P<name>(?:{_PROPER} ){{1,3}})(?!(?:19|20)\d\d\b){_NUMBER}{_END}"
+    rf"(?:{_NUMBER} )?\b(?P<name>(?:{_PROPER} ){{0,2}}{_PROPER}(?: [a-z]{{3,7}}(?= \d+\.?\n))?),? "
+    rf"(?!(?:19|20)\d\d\b){_NUMBER}{_END}"
     rf"|(?!(?:19|20)\d\d\b){_NUMBER} (?P<after>{_PROPER}(?: {_PROPER}){{0,3}})"
 )
 _LABELLED = re.compile(
@@ -53,7 +57,9 @@ _LABELLED = re.compile(
 )
 _HOME = cues.Cue(r"address|live[sd]?|living|located|resides?|moved|(?:ship|deliver|send|sent)\w{0,3}(?: \w+)? to")
 _GAP = re.compile(r"[ ,>]{0,4}(?:\r?\n[ ,>]{0,8}){0,2}")
-_TAIL = re.compile(rf"{_UNIT}|{_POSTCODE}|(?:[A-Z]{{2}},? )?\d{{5}}(?:-\d{{4}})?{_END}")
+_TAIL = re.compile(
+    rf"{_UNIT}|(?i:{_POSTCODE})|(?:[A-Z]{{2}},? )?(?!\d{{3}}000)\d{{5,6}}(?:-\d{{3,4}})?{_END}|\d{{4}} ?[A-Z]{{2}}\b"
+)
 _SHORT_POSTCODE = re.compile(rf"(?:(?!19|20)\d{{4}}|\d{{3}} \d\d|\d\d-\d{{3}}){_END}(?! [a-z])")
 _TOWN = re.compile(r"[^\W\d_a-z][\w'’-]{0,30}+")
 
@@ -70,7 +76,9 @@ def find_addresses(text: str, words: Sequence[Word]) -> Iterator[Entity]:
         name = match.start("name" if match["name"] else "after")
         if name in named and not cues.is_reference(text, match.start()):
             end = _end_of_address(text, match.end(), places)
-            has_tail = end > match.end() and (name in places or _TAIL.search(text, match.end(), end))
+            tail = text[match.end() : end]
+            # A number alone, on the same line, is as likely an amount.
+            has_tail = tail and (name in places or (any(map(str.isdigit, tail)) and re.search(r"[^\d ,]", tail)))
             if has_tail or _HOME.precedes(text, match.start()):
                 yield Entity(match.start(), end, "ADDRESS")
     for match in _LABELLED.finditer(text):
@@ -80,16 +88,24 @@ def find_addresses(text: str, words: Sequence[Word]) -> Iterator[Entity]:
 def _end_of_address(text: str, end: int, places: dict[int, int]) -> int:
     """Take in the flat, town, region, postcode and country that follow a street.
 
-    A capitalised word that the model does not know as a place is taken only if a postcode comes after it.
+    A capitalised word that the model does not know as a place is taken only if it stands beside a postcode.
     """
-    position = end
+    position, has_town = end, False
     for _ in range(12):
         gap = _GAP.match(text, position)
         start = gap.end() if gap else position
         tail = _TAIL.match(text, start) or _SHORT_POSTCODE.match(text, start)
         if tail and not cues.is_explained(text, *tail.span()):
             end = position = tail.end()
+            if (
+                not has_town
+                and tail[0][0].isdigit()
+                and text[end : end + 1] == " "
+                and (town := _TOWN.match(text, end + 1))
+            ):
+                end = position = town.end()
         elif start in places:
+            has_town = True
             end, position = (places[start] if position == end else end), places[start]
         elif word := _TOWN.match(text, start):
             position = word.end()

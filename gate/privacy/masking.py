@@ -2,40 +2,35 @@
 
 import re
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from gate.core.errors import NotJudgedError
 from gate.privacy import cues
 from gate.privacy.addresses import find_addresses
+from gate.privacy.credentials import find_known_secrets
 from gate.privacy.entity import Entity, joined
+from gate.privacy.failure import MaskingError
 from gate.privacy.identifiers import find_identifiers, find_network_addresses
-from gate.privacy.names import Names
+from gate.privacy.names import KnownNames, find_name_words
 from gate.privacy.numbers import find_doubtful_numbers
-from gate.privacy.patterns import GROUPED_NUMBER, digits_of
+from gate.privacy.patterns import GROUPED_NUMBER
+from gate.privacy.placeholders import PLACEHOLDER, Placeholders, identity
 from gate.privacy.redaction import find_sensitive
 from gate.privacy.rewriting import Rewritten, plain, rewrite
-from gate.privacy.tagger import load_tagger
+from gate.privacy.tagger import Tagger, load_tagger
 
-Masked = Rewritten
-
-_PLACEHOLDER = re.compile(r"<[A-Z][A-Z_]{0,30}_\d{1,9}>")
 _RUN = re.compile(r"[^\W_]+")
-_NUMERIC = re.compile(r"[\d ().+-]{7,}")
 _SHORTEST_RECURRING = 4
-
-
-class MaskingError(NotJudgedError):
-    """The text could not be masked, so it must not be sent."""
 
 
 class _Reading(NamedTuple):
     """What one text shows by itself, in the offsets of `readable`."""
 
     readable: Rewritten
-    values: list[Entity]
-    name_words: list[Entity]
+    values: tuple[Entity, ...]
+    name_words: tuple[Entity, ...]
 
 
 class Masker:
@@ -43,63 +38,63 @@ class Masker:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._names: Names | None = None
+        self._names = KnownNames()
+        self._placeholders = Placeholders()
         self._types: dict[str, str] = {}
         #: For the first word of each known value, where in the value it stands and how long the value is.
         self._shapes: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
-        self._placeholders: dict[str, str] = {}
-        self._originals: dict[str, str] = {}
-        self._look_alikes: set[str] = set()
-        self._counts: Counter[str] = Counter()
 
-    def mask(self, text: str) -> Masked:
-        return self.mask_all([text])[0]
+    def mask(self, text: str, *, beside: str = "") -> Rewritten:
+        return self.mask_all([text], beside=beside)[0]
 
-    def mask_all(self, texts: Sequence[str]) -> list[Masked]:
-        """Mask texts together: what is recognised in any of them is masked in all."""
-        with self._lock:
-            try:
-                readings = [self._read(text) for text in texts]
-                return [self._replace(text, reading) for text, reading in zip(texts, readings, strict=True)]
-            except Exception as error:
-                # Another library's message may quote the text.
-                cause = str(error) if isinstance(error, NotJudgedError) else _describe(error)
-                raise MaskingError(f"Personal data could not be masked, so nothing was sent. {cause}") from error
+    def mask_all(self, texts: Sequence[str], *, beside: str = "") -> list[Rewritten]:
+        """Mask texts together: what is recognised in any of them is masked in all.
+
+        `beside` is masked text that is sent with them. What it shows in the clear stays so here, or a rule that
+        names a firm would no longer match the reply in which the model did not take that firm for a person.
+        """
+        try:
+            tagger = load_tagger()
+            readings = [_read(text, tagger) for text in texts]
+            with self._lock:
+                for reading in readings:
+                    self._learn(reading)
+                found = [
+                    [each for each in self._find(text, reading, tagger) if not _shows(beside, text, each)]
+                    for text, reading in zip(texts, readings, strict=True)
+                ]
+                return self._replace(texts, found)
+        except Exception as error:
+            raise MaskingError(error) from error
 
     def restore(self, text: str) -> str:
         """Put back each value, as it was first written."""
         with self._lock:
-            return _PLACEHOLDER.sub(lambda match: self._originals.get(match[0], match[0]), text)
+            return self._placeholders.restore(text)
 
-    def _read(self, original: str) -> _Reading:
-        tagger = load_tagger()
-        self._names = self._names or Names(tagger.is_common)
-        self._look_alikes.update(_PLACEHOLDER.findall(original))
-        readable = plain(original)
-        text = readable.text
-        words = tagger.tag(text)
-        values = joined(
+    def _learn(self, reading: _Reading) -> None:
+        text = reading.readable.text
+        self._placeholders.avoid(text)
+        self._names.learn(text, reading.name_words)
+        for start, end, kind in reading.values:
+            value = text[start:end]
+            if len(value) >= _SHORTEST_RECURRING and (first := _RUN.search(value)):
+                self._types.setdefault(identity(value), kind)
+                self._shapes[first[0].casefold()].add((first.start(), len(value)))
+
+    def _find(self, text: str, reading: _Reading, tagger: Tagger) -> list[Entity]:
+        readable = reading.readable
+        names = self._names.find(readable.text, reading.name_words, tagger.is_common)
+        imitations = (match for match in PLACEHOLDER.finditer(text) if match[0] in self._placeholders.originals)
+        return joined(
             [
-                *find_sensitive(text),
-                *find_identifiers(text),
-                *find_network_addresses(text),
-                *find_doubtful_numbers(text),
-                *find_addresses(text, words),
+                *readable.in_original([*reading.values, *self._recurring(readable.text), *names]),
+                # A secret may be newer than the reading, or hold what looks like an escape.
+                *(find_sensitive(text) if readable.edits else find_known_secrets(text)),
+                # Text that imitates a placeholder in use gets one of its own, so that `restore` tells the two apart.
+                *(Entity(*match.span(), "TEXT") for match in imitations),
             ]
         )
-        # The words of an e-mail address or a street are not learnt as names.
-        taken = bytearray(len(text))
-        for start, end, kind in values:
-            self._remember(text[start:end], kind)
-            taken[start:end] = b"\1" * (end - start)
-        for match in _PLACEHOLDER.finditer(text):
-            taken[match.start() : match.end()] = b"\1" * len(match[0])
-        return _Reading(readable, values, self._names.learn(text, [word for word in words if not taken[word.start]]))
-
-    def _remember(self, value: str, kind: str) -> None:
-        if len(value) >= _SHORTEST_RECURRING and (first := _RUN.search(value)):
-            self._types.setdefault(_identity(value), kind)
-            self._shapes[first[0].casefold()].add((first.start(), len(value)))
 
     def _recurring(self, text: str) -> Iterator[Entity]:
         spans = [match.span() for match in GROUPED_NUMBER.finditer(text)]
@@ -107,35 +102,20 @@ class Masker:
             shapes = self._shapes.get(run[0].casefold(), ())
             spans += [(run.start() - lead, run.start() - lead + length) for lead, length in shapes]
         for start, end in spans:
-            kind = self._types.get(_identity(text[start:end])) if start >= 0 and end <= len(text) else None
+            kind = self._types.get(identity(text[start:end])) if start >= 0 and end <= len(text) else None
             if kind and not text[end : end + 1].isalnum() and text[end - 1] != " ":
                 is_short_number = end - start < 7 and text[start:end].isdigit()
                 if not (is_short_number and cues.is_amount(text, start, end)):
                     yield Entity(start, end, kind)
 
-    def _replace(self, text: str, reading: _Reading) -> Masked:
-        readable = reading.readable
-        names = self._names.find(readable.text, reading.name_words) if self._names else []
-        found = [
-            *readable.in_original([*reading.values, *self._recurring(readable.text), *names]),
-            # A secret may hold what looks like an escape, and is then found only as it was written.
-            *(find_sensitive(text) if readable.edits else ()),
-            # Text that imitates a placeholder in use gets one of its own, so that `restore` tells the two apart.
-            *(Entity(*match.span(), "TEXT") for match in _PLACEHOLDER.finditer(text) if match[0] in self._originals),
+    def _replace(self, texts: Sequence[str], found: Sequence[Sequence[Entity]]) -> list[Rewritten]:
+        pairs = list(zip(texts, found, strict=True))
+        for name in (text[start:end] for text, entities in pairs for start, end, kind in entities if kind == "PERSON"):
+            self._placeholders.introduce(name)
+        return [
+            rewrite(text, [(start, end, self._placeholders.of(text[start:end], kind)) for start, end, kind in entities])
+            for text, entities in pairs
         ]
-        return rewrite(
-            text, [(start, end, self._placeholder(text[start:end], kind)) for start, end, kind in joined(found)]
-        )
-
-    def _placeholder(self, value: str, kind: str) -> str:
-        key = value if kind in ("SECRET", "TEXT") else _identity(plain(value).text)
-        while key not in self._placeholders:
-            self._counts[kind] += 1
-            placeholder = f"<{kind}_{self._counts[kind]}>"
-            if placeholder not in self._look_alikes:
-                self._placeholders[key] = placeholder
-                self._originals[placeholder] = value
-        return self._placeholders[key]
 
 
 def mask_pii(text: str) -> str:
@@ -143,11 +123,31 @@ def mask_pii(text: str) -> str:
     return Masker().mask(text).text
 
 
-def _identity(value: str) -> str:
-    return digits_of(value) if _NUMERIC.fullmatch(value) else " ".join(value.casefold().split())
+# Every case brings the same rules, and often the same system prompt.
+@lru_cache(maxsize=2048)
+def _read(original: str, tagger: Tagger) -> _Reading:
+    readable = plain(original)
+    text = readable.text
+    words = tagger.tag(text)
+    values = joined(
+        [
+            *find_sensitive(text),
+            *find_identifiers(text),
+            *find_network_addresses(text),
+            *find_doubtful_numbers(text),
+            *find_addresses(text, words),
+        ]
+    )
+    # The words of an e-mail address or a street are not learnt as names.
+    taken = bytearray(len(text))
+    for start, end in (*(value[:2] for value in values), *(match.span() for match in PLACEHOLDER.finditer(text))):
+        taken[start:end] = b"\1" * (end - start)
+    free = [word for word in words if not taken[word.start]]
+    return _Reading(readable, tuple(values), tuple(find_name_words(text, free, tagger.is_common)))
 
 
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}. Check that the temporary folder (TMPDIR) is writable and has 200 MB free."
-    return f"The masker raised {type(error).__name__}. Delete the model from the Hugging Face cache and try again."
+def _shows(sent: str, text: str, entity: Entity) -> bool:
+    value = text[entity.start : entity.end]
+    if entity.type not in ("PERSON", "ADDRESS") or value not in sent:
+        return False
+    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", sent))

@@ -1,16 +1,17 @@
 """The named-entity model: for each word, how likely it is to be part of a person's name or of a place's."""
 
 import json
+import os
 import re
 import tempfile
 import threading
+import time
 import unicodedata
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate.privacy.hub import download
+from gate.privacy.hub import DownloadError, download
 
 REPO = "dslim/bert-base-NER"
 REVISION = "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"
@@ -22,8 +23,10 @@ _OVERLAP = 32
 #: Letters, with any combining accents. Digits and underscores end a word, so `ana_diaz_42` holds two.
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*")
 _BARE_LINE_END = re.compile(r"(?<=\w)[\r\n]")
-
-_loading = threading.Lock()
+_SHOUTED_BEFORE = re.compile(r"[A-Z]{2} ")
+_SHOUTED_AFTER = re.compile(r" [A-Z]{2}")
+_SECONDS_BEFORE_RETRY = 60
+_MOST_THREADS = 4
 
 
 class Word(NamedTuple):
@@ -49,20 +52,22 @@ class Tagger:
         self._columns = [[labels[f"B-{kind}"], labels[f"I-{kind}"]] for kind in ("PER", "LOC")]
         self._outside = labels["O"]
         self._encoder = _encoder(config, weights, sorted(self._vocabulary, key=self._vocabulary.__getitem__))
-        # Cases of one suite repeat their system prompt.
-        self._scores = lru_cache(maxsize=1024)(self._score_window)
 
     def is_common(self, word: str) -> bool:
         """Whether this is an everyday word. The vocabulary is cased, so it holds "will" but not "william"."""
-        return word.lower() in self._vocabulary
+        word = word.lower()
+        stems = (word.removesuffix(ending) for ending in ("s", "ed", "ing"))
+        return word in self._vocabulary or any(len(stem) > 3 and stem in self._vocabulary for stem in stems)
 
     def tag(self, text: str) -> list[Word]:
         """Score every word, however long the text."""
+        if not WORD.search(text):
+            return []
         encoding = self._tokenizer.encode(self._legible(text), add_special_tokens=False)
         ids, offsets = encoding.ids, encoding.offsets
         best = [(0.0, 0.0, 0.0)] * len(ids)
         for first in range(0, max(len(ids) - _OVERLAP, min(len(ids), 1)), _WINDOW - _OVERLAP):
-            for index, (person, place, named) in enumerate(self._scores(tuple(ids[first : first + _WINDOW])), first):
+            for index, (person, place, named) in enumerate(self._scores(ids[first : first + _WINDOW]), first):
                 best[index] = max(person, best[index][0]), max(place, best[index][1]), max(named, best[index][2])
         # The model was taught to label a word on its first piece.
         by_start = {start: scores for (start, _), scores in zip(offsets, best, strict=True)}
@@ -70,21 +75,20 @@ class Tagger:
 
     def _legible(self, text: str) -> str:
         """Respell the text, keeping its length, in the way that the model learnt: names have one capital."""
-        respelled = WORD.sub(lambda word: self._respelled(word[0]), text).replace("_", " ")
+        respelled = WORD.sub(self._respelled, text).replace("_", " ")
         # The tokenizer drops line breaks, which would run a signature's name into the job title below it.
         return _BARE_LINE_END.sub(",", respelled)
 
-    def _respelled(self, word: str) -> str:
-        # One letter outside the vocabulary would turn the whole word into the unknown token.
-        word = "".join(c if f"##{c}" in self._vocabulary else unicodedata.normalize("NFD", c)[0] for c in word)
-        respelled = word
+    def _respelled(self, match: re.Match[str]) -> str:
+        # It met few accents, and takes "Šimek" for a firm where it knows "Simek" for a person.
+        word = respelled = "".join(unicodedata.normalize("NFD", letter)[0] for letter in match[0])
         if word.islower() and not self.is_common(word):
             respelled = word.capitalize()
-        elif word.isupper() and len(word) > 2:
+        elif word.isupper() and len(word) > 2 and not _is_acronym(match):
             respelled = word.lower() if self.is_common(word) and word.title() not in self._vocabulary else word.title()
         return respelled if len(respelled) == len(word) else word
 
-    def _score_window(self, ids: tuple[int, ...]) -> Any:
+    def _scores(self, ids: list[int]) -> Any:
         import numpy as np
 
         framed = [self._vocabulary["[CLS]"], *ids, self._vocabulary["[SEP]"]]
@@ -96,18 +100,45 @@ class Tagger:
         if not np.isfinite(chances).all():
             raise ArithmeticError("the model's scores are not numbers")
         person, place = (chances[:, columns].sum(axis=1) for columns in self._columns)
-        return np.stack([person, place, 1 - chances[:, self._outside]], axis=1)
+        return np.stack([person, place, 1 - chances[:, self._outside]], axis=1).tolist()
+
+
+def _is_acronym(word: re.Match[str]) -> bool:
+    """Tell "an ISA" from "ISA KHAN"."""
+    text, (start, end) = word.string, word.span()
+    beside = text[max(0, start - 3) : start], text[end : end + 3]
+    return end - start <= 4 and not (_SHOUTED_BEFORE.fullmatch(beside[0]) or _SHOUTED_AFTER.fullmatch(beside[1]))
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tagger: Tagger | None = None
+        self._failure: tuple[float, str] | None = None
+
+    def load(self) -> Tagger:
+        with self._lock:
+            if self._tagger is None:
+                self._tagger = Tagger(self._download())
+            return self._tagger
+
+    def _download(self) -> Path:
+        # A hub that is out of reach takes long to say so, and each waiting case would try it in turn.
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise DownloadError(self._failure[1])
+        try:
+            return download(REPO, REVISION, FILES)
+        except DownloadError as error:
+            self._failure = time.monotonic() + _SECONDS_BEFORE_RETRY, str(error)
+            raise
+
+
+_loader = _Loader()
 
 
 def load_tagger() -> Tagger:
     """Return the process's one tagger, downloading the model on first use."""
-    with _loading:
-        return _load()
-
-
-@cache
-def _load() -> Tagger:
-    return Tagger(download(REPO, REVISION, FILES))
+    return _loader.load()
 
 
 def _encoder(config: Mapping[str, Any], weights: Mapping[str, Any], vocabulary: list[str]) -> Any:
@@ -140,10 +171,11 @@ def _encoder(config: Mapping[str, Any], weights: Mapping[str, Any], vocabulary: 
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
     spec.validate()
     spec.optimize(quantization="int8")
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
     # The hub's cache may be read-only, and the encoder keeps no file open.
     with tempfile.TemporaryDirectory() as folder:
         spec.save(folder)
-        return ctranslate2.Encoder(folder, compute_type="int8", intra_threads=1, inter_threads=2)
+        return ctranslate2.Encoder(folder, compute_type="int8", intra_threads=1, inter_threads=threads)
 
 
 def _parts(encoder: Any) -> Iterator[tuple[Any, tuple[str, str], list[str]]]:
