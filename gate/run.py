@@ -21,6 +21,7 @@ from gate.inputs.files import WorkTree
 from gate.inputs.plan import load_plan
 from gate.judge.choice import model_named
 from gate.judging import Progress, judge_plans
+from gate.privacy.failure import masking_failed
 from gate.privacy.results import redacted
 
 Cases = Mapping[tuple[str, str], Case]
@@ -58,6 +59,7 @@ def run_with_cases(options: Options, *, progress: Progress | None = None) -> tup
     )
     result = replace(
         result,
+        judge=replace(result.judge, pii_masked=head.mask_pii and not masking_failed(findings)),
         usage=judged.usage,
         cases=tuple(map(previous.with_scores, cases)),
         findings=tuple(findings),
@@ -82,7 +84,7 @@ def _heading(options: Options, head: Plan, base: Base) -> Result:
         commit=head_commit(),
         base_commit=base.commit,
         config=options.source if isinstance(options.source, str) else None,
-        judge=JudgeInfo(model_named(head.model, options.base_url), head.votes, head.mask_pii),
+        judge=JudgeInfo(model_named(head.model, options.base_url), head.votes),
         dry_run=options.dry_run,
         fail_on=options.fail_on,
         min_pass_rate={side: rate for side, rate in zip(SIDES, rates, strict=True) if rate is not None},

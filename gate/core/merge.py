@@ -39,6 +39,7 @@ def merge(results: Sequence[Result]) -> Result:
         shard=None,
         # One advisory shard does not make the run advisory.
         fail_on=first.fail_on if all(result.fail_on == first.fail_on for result in results) else "any",
+        judge=replace(first.judge, pii_masked=all(part.judge.pii_masked for part in parts)),
         usage=_total([part.usage for part in parts]),
         cases=tuple(case for part in parts for case in part.cases),
         findings=tuple(finding for part in parts for finding in part.findings),
@@ -60,7 +61,7 @@ def _run(result: Result) -> tuple[object, ...]:
         result.version,
         result.commit,
         result.base_commit,
-        result.judge,
+        result.judge.model,
         result.fail_on,
         result.rules_from,
         result.dry_run,

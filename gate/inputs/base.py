@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
-from gate.core.case import Case
+from gate.core.case import Case, Generation
 from gate.core.config import SuiteConfig
 from gate.core.errors import InputError
 from gate.core.options import Options
@@ -111,7 +111,19 @@ def _held_to(suite: Suite, counterpart: Suite | None, options: Options) -> tuple
             # A recorded reply cannot stand in for one that the base has generated.
             if case.generation or case.id not in cases or not cases[case.id].generation:
                 cases[case.id] = case
-    return tuple(cases.values())
+    generation = _edited_generation(suite, counterpart, WorkTree(options.roots))
+    return tuple(replace(c, generation=generation) if generation and c.generation else c for c in cases.values())
+
+
+def _edited_generation(suite: Suite, counterpart: Suite | None, tree: Tree) -> Generation | None:
+    """Find the head's prompt. Removing a case, or pointing the suite at another file, must not hide an edit."""
+    before, after = (each.cases[0].generation if each and each.cases else None for each in (suite, counterpart))
+    file = before.system_prompt_file if before else None
+    if before and file and (not after or after.system_prompt_file != file) and tree.size(file) is not None:
+        edited = replace(before, system_prompt=read_text(tree, file))
+        if edited != before:
+            return edited
+    return after
 
 
 def _add_baseline(base: Base, options: Options, commit: CommitTree | None) -> None:

@@ -1,6 +1,9 @@
 """What is raised, and said, when masking fails."""
 
+from collections.abc import Iterable
+
 from gate.core.errors import NotJudgedError
+from gate.core.finding import Finding
 
 MASKING_FAILED = "Personal data could not be masked, so nothing was sent."
 
@@ -8,6 +11,10 @@ MASKING_FAILED = "Personal data could not be masked, so nothing was sent."
 class MaskingError(NotJudgedError):
     def __init__(self, cause: Exception) -> None:
         super().__init__(f"{MASKING_FAILED} {_remedy(cause)}")
+
+
+def masking_failed(findings: Iterable[Finding]) -> bool:
+    return any(finding.kind == "not_judged" and MASKING_FAILED in finding.reasoning for finding in findings)
 
 
 def _remedy(cause: Exception) -> str:
