@@ -29,7 +29,8 @@ class Dialect:
     limit_name: str | None = "max_tokens"
 
     def sends_schema(self, request: Request) -> bool:
-        return request.schema is not None and schema.size(request.schema) < self.schema_below
+        any_size = self.schema_below == float("inf")
+        return request.schema is not None and (any_size or schema.size(request.schema) < self.schema_below)
 
     def arguments(self, request: Request, profile: Profile, reply_limit: int) -> dict[str, Any]:
         found: dict[str, Any] = {"messages": self._messages(request, profile)}

@@ -72,7 +72,7 @@ class Retrier:
                 if failures >= error.attempts or tries >= MOST_TRIES:
                     raise
                 async with self.brake.guard():
-                    await self._clock.sleep(self._wait(error, failures))
+                    await self._clock.sleep(self._wait(error, tries))
                 if isinstance(error, RateLimitError) and self._successes > successes:
                     failures = 0
 
@@ -102,8 +102,8 @@ class Retrier:
                 granted = await stack.enter_async_context(permit)
             yield granted
 
-    def _wait(self, error: PassingError, failures: int) -> float:
-        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (failures - 1))
+    def _wait(self, error: PassingError, tries: int) -> float:
+        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (tries - 1))
         wait = backoff if error.retry_after is None else error.retry_after
         return wait + min(wait, backoff) * JITTER * self._clock.chance()
 

@@ -22,12 +22,14 @@ def response_format(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 def size(schema: Mapping[str, Any]) -> int:
     """Providers' limits differ and are mostly unpublished, but all grow with this."""
-    return sum(1 for _ in _nodes(schema))
+    return sum(1 for _ in _nodes(_portable(schema)))
 
 
 def _portable(node: Any) -> Any:
     """Return a copy throughout, because litellm edits schemas in place."""
-    if isinstance(node, list | tuple):
+    if isinstance(node, str):
+        return node
+    if isinstance(node, (list, tuple)):
         return [_portable(item) for item in node]
     if not isinstance(node, Mapping):
         return node
@@ -38,17 +40,19 @@ def _portable(node: Any) -> Any:
     }
 
 
-def _nodes(node: Any) -> Iterator[Mapping[str, Any]]:
-    if isinstance(node, list):
-        for item in node:
-            yield from _nodes(item)
-    elif isinstance(node, Mapping):
-        yield node
-        for keyword, value in node.items():
-            if keyword in BY_NAME:
-                yield from _nodes(list(value.values()))
-            elif keyword in NESTED:
-                yield from _nodes(value)
+def _nodes(schema: Any) -> Iterator[Mapping[str, Any]]:
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, dict):
+            yield node
+            for keyword, value in node.items():
+                if keyword in BY_NAME:
+                    pending += value.values()
+                elif keyword in NESTED:
+                    pending.append(value)
 
 
 def _is_closed(node: Mapping[str, Any]) -> bool:

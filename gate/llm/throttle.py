@@ -9,12 +9,12 @@ from contextlib import asynccontextmanager
 
 from gate.llm.clock import Clock
 
-SHRINK = 0.7
+SHRINK = 0.9
 #: The time between two requests, in seconds, after a first 429; and the factor for each further one.
 FIRST_GAP = 0.04
-WIDEN = 1.15
+WIDEN = 1.12
 #: The gap halves in this many seconds without a 429: slowly at first, to stay near a limit, and then ever faster.
-HALVING_SECONDS = 4.0
+HALVING_SECONDS = 6.0
 NEGLIGIBLE_GAP = 0.002
 
 
@@ -31,6 +31,7 @@ class Throttle:
         #: Requests sent before the last cut met the congestion that caused it, which counts once.
         self._sent_when_cut = 0
         self._last_turned_away = 0
+        self._succeeded_since_cut = True
         self._sent = 0
 
     @property
@@ -58,6 +59,7 @@ class Throttle:
 
     def succeeded(self) -> None:
         """The limit grows by one for each round of successes."""
+        self._succeeded_since_cut = True
         self._limit = min(self._ceiling, self._limit + 1 / self._limit)
 
     def rate_limited(self, number: int) -> None:
@@ -65,8 +67,10 @@ class Throttle:
         some_got_through = number > self._last_turned_away + 1
         self._last_turned_away = max(number, self._last_turned_away)
         if self._is_news(number):
-            # The requests that are still out were let in, so there is no call to go below their number.
-            self._limit = min(self._limit, max(1.0, self._limit * SHRINK, self._running))
+            if self._succeeded_since_cut:
+                # The requests that are still out were let in, so there is no call to go below their number.
+                self._limit = min(self._limit, max(1.0, self._limit * SHRINK, self._running))
+            self._succeeded_since_cut = False
             if some_got_through:
                 self._gap = max(FIRST_GAP, self._current_gap() * WIDEN)
                 self._gap_set = self._clock.now()

@@ -74,15 +74,16 @@ def test_a_provider_with_no_limit_gets_the_ceiling_from_the_start():
 @pytest.mark.parametrize("latency", [0.1, 0.5, 2])
 def test_ten_requests_a_second_are_used_almost_in_full(retry_after, latency):
     provider = Provider(sliding_window(10, 1, retry_after), latency)
-    assert provider.serve(300) < 1.3 * (29 + latency)
+    assert provider.serve(300) < 1.2 * (29 + latency)
     assert provider.answered == 300
     assert provider.requests < 450
 
 
-def test_a_limit_by_the_minute_is_waited_out():
-    provider = Provider(sliding_window(60, 60, None))
-    assert provider.serve(300) < 1.5 * 240
-    assert provider.answered == 300
+@pytest.mark.parametrize(("most", "minutes"), [(60, 4), (5, 9)])
+def test_a_limit_by_the_minute_is_waited_out_with_no_retry_after_to_go_by(most, minutes):
+    provider = Provider(sliding_window(most, 60, None), latency=5)
+    assert provider.serve(most * (minutes + 1)) < 1.5 * 60 * minutes
+    assert provider.answered == most * (minutes + 1)
 
 
 def test_a_limit_on_calls_at_once_is_found():
