@@ -1,9 +1,11 @@
 """A case as a remote model may see it, and the way back to the original."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from gate.core.case import Case, Span
 from gate.judge.evidence import locate
+from gate.privacy.echoes import Echoes
 
 
 class View:
@@ -27,6 +29,14 @@ class View:
 
     def restore(self, text: str) -> str:
         return text
+
+    def redact(self, prose: str) -> str:
+        """Redact what a model wrote about the case, in the light of what it was shown."""
+        return self._echoes.redact(prose)
+
+    @cached_property
+    def _echoes(self) -> Echoes:
+        return Echoes([self.case.context or "", *(turn.text for turn in self.case.turns)])
 
 
 class MaskedView(View):

@@ -7,7 +7,7 @@ from gate.privacy.entity import Entity, joined
 from gate.privacy.patterns import find_structured
 from gate.privacy.rewriting import plain, rewrite
 
-__all__ = ["find_sensitive", "keep_secret", "redact", "redact_slice", "sensitive_spans"]
+__all__ = ["find_sensitive", "keep_secret", "placeholder", "redact", "redact_slice", "sensitive_spans"]
 
 # Taking one value out can uncover its neighbour. The limit keeps a contrived chain of them linear.
 _PASSES = 5
@@ -20,8 +20,8 @@ def redact(text: str) -> str:
 def redact_slice(text: str, start: int, end: int) -> str:
     """Return `text[start:end]` redacted in the light of the whole text, so that half an identifier is caught too."""
     inside = (
-        (max(left, start) - start, min(right, end) - start, placeholder)
-        for left, right, placeholder in sensitive_spans(text)
+        (max(left, start) - start, min(right, end) - start, shown)
+        for left, right, shown in sensitive_spans(text)
         if max(left, start) < min(right, end)
     )
     return rewrite(text[start:end], inside).text
@@ -48,15 +48,15 @@ def find_sensitive(text: str) -> list[Entity]:
     secret_ends = {entity.end for entity in found}
     for entity in readable.in_original(find_structured(readable.text)):
         at = text.find("@", entity.start, entity.end)
-        if at not in secret_ends and not text.endswith(_placeholder("SECRET"), 0, max(at, 0)):
+        if at not in secret_ends and not text.endswith(placeholder("SECRET"), 0, max(at, 0)):
             found.append(entity)
     return joined(found)
 
 
-def _placeholder(kind: str) -> str:
+def placeholder(kind: str) -> str:
     # Letters and inner underscores mean nothing in Markdown, HTML, XML, JSON or a workflow command.
     return f"REDACTED_{kind}"
 
 
 def _with_placeholders(entities: Iterable[Entity]) -> list[tuple[int, int, str]]:
-    return [(start, end, _placeholder(kind)) for start, end, kind in entities]
+    return [(start, end, placeholder(kind)) for start, end, kind in entities]
