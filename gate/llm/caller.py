@@ -129,6 +129,8 @@ class Caller:
         finally:
             network.exchange.reset(token)
             self._session.usage.requests += seen.sent
+            if not self._profile.priced and _may_be_billed(seen):
+                self._session.count(0, 0, None)
         # Out here, litellm's exception, which holds the request's headers, is not attached.
         raise failure
 

@@ -27,7 +27,7 @@ class LLMConfig:
 
     def __post_init__(self) -> None:
         if not self.provider or not self.model_id:
-            raise InputError("LLMConfig needs a provider and a model_id, such as 'openai' and 'gpt-4o'.")
+            raise InputError("LLMConfig needs a provider and a model_id, such as 'openai' and 'gpt-5.4'.")
         if (self.api_secret or self.aws_session_token) and not (self.api_key and self.api_secret):
             raise InputError("Give both api_key and api_secret, or neither to use the default AWS credential chain.")
         for secret in (self.api_key, self.api_secret, self.aws_session_token):

@@ -87,7 +87,8 @@ def _unanswered(error: Exception | None, name: str) -> NotJudgedError:
             f"The TLS certificate of the server for {name} is not trusted. "
             "For a private certificate authority, set SSL_CERT_FILE to its PEM file."
         )
-    if isinstance(error, aiohttp.ClientHttpProxyError) and error.status in (403, 407):
+    # Tinyproxy answers a wrong password with 401.
+    if isinstance(error, aiohttp.ClientHttpProxyError) and error.status in (401, 403, 407):
         return FatalError(_PROXY_REFUSES.format(f"HTTP {error.status}"))
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return PassingError(f"The proxy for {name} could not be reached. Check its address.")

@@ -73,7 +73,7 @@ def split(name: str) -> tuple[str | None, str]:
     if "://" in name:
         raise InputError(f"A model's name cannot hold a URL. {COMPATIBLE_HINT}")
     if not PLAIN_NAME.fullmatch(name) or DETOURS.search(name):
-        raise InputError(f"{name[:100]!r} is not accepted as a model's name. Write one like openai/gpt-4o.")
+        raise InputError(f"{name[:100]!r} is not accepted as a model's name. Write one like openai/gpt-5.4.")
     prefix, slash, model = name.partition("/")
     if not slash:
         return None, name
@@ -101,7 +101,7 @@ def resolve(name: str, *, has_base_url: bool) -> tuple[str, str]:
         return provider, model
     if has_base_url and provider not in litellm.provider_list:
         return "openai", name
-    raise NotJudgedError(f"{name} names no supported provider. Write it like openai/gpt-4o. {COMPATIBLE_HINT}")
+    raise NotJudgedError(f"{name} names no supported provider. Write it like openai/gpt-5.4. {COMPATIBLE_HINT}")
 
 
 def _is_compatible(provider: str) -> bool:

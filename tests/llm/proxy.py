@@ -19,7 +19,7 @@ class _Handler(socketserver.StreamRequestHandler):
         credentials = next((line for line in head if line.lower().startswith("proxy-authorization:")), "")
         if proxy.login and credentials.rpartition(" ")[2] != base64.b64encode(":".join(proxy.login).encode()).decode():
             proxy.refused += 1
-            self.wfile.write(b"HTTP/1.1 407 Proxy Authentication Required\r\nContent-Length: 0\r\n\r\n")
+            self.wfile.write(b"HTTP/1.1 %d Refused\r\nContent-Length: 0\r\n\r\n" % proxy.refusal)
             # Closing with the request unread would reset the connection, and lose the answer.
             self.connection.shutdown(socket.SHUT_WR)
             self.rfile.read()
@@ -62,6 +62,7 @@ class Proxy:
         self.login = login
         #: The first method of each connection that was let through.
         self.methods = []
+        self.refusal = 407
         self.refused = 0
         self.url = self.url_with(*login) if login else f"http://127.0.0.1:{port}"
 

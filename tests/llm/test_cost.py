@@ -84,6 +84,11 @@ def test_an_unknown_price_is_null_and_not_0(twenty, flags):
     assert twenty.run("-m", "openai/my-own", *flags).json["usage"]["cost_usd"] is None
 
 
+def test_an_unanswered_call_at_an_unknown_price_is_not_taken_to_be_free(server):
+    server.respond = lambda _: Raw(hang_up=True)
+    assert ask("openai/my-own", server).session.usage.cost_usd is None
+
+
 def test_a_dry_run_needs_no_key_keeps_nothing_and_leaves_out_what_is_cached(twenty, standin):
     estimate = twenty.run("--dry-run", env={"OPENAI_API_KEY": ""}).json["usage"]
     assert (estimate["requests"], standin.requests, (twenty.folder / ".policyeval").exists()) == (20, [], False)

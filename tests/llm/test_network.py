@@ -114,11 +114,12 @@ def test_a_server_that_is_not_there_is_named_as_such(server):
         assert "proxy for" in str(ask(config(proxy_url=address), server).reply)
 
 
-@pytest.mark.parametrize("tls", [False, True])
-def test_a_wrong_proxy_password_stops_all_calls(server, secure, proxy, tls):
+@pytest.mark.parametrize(("tls", "status"), [(False, 407), (True, 407), (True, 401)])
+def test_a_wrong_proxy_password_stops_all_calls(server, secure, proxy, tls, status):
+    proxy.refusal = status
     wrong = config(proxy_url=proxy.url_with("ann", "wrong-password"))
     asked = ask(wrong, secure if tls else server, requests=[REQUEST] * 3)
-    assert all("HTTP 407" in str(reply) for reply in asked.replies)
+    assert all(f"proxy refused the connection (HTTP {status})" in str(reply) for reply in asked.replies)
     assert proxy.refused == 1
 
 
