@@ -198,6 +198,28 @@ def git(folder, *args):
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
 
 
+def commit(folder, files):
+    """A text of None deletes its file; a Path makes it a symbolic link."""
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        if isinstance(text, Path):
+            path.symlink_to(text)
+        elif text is not None:
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    git(folder, "add", "--all", "--force")
+    git(folder, "commit", "--quiet", "--allow-empty", "--message", "Change")
+    return git(folder, "rev-parse", "HEAD")
+
+
+def input_variables(inputs):
+    """The runner sets a variable for every input of action.yml, an empty one if it has no value."""
+    defaults = {name: spec.get("default", "") for name, spec in metadata()["inputs"].items()}
+    assert inputs.keys() <= defaults.keys(), "action.yml lacks an input"
+    return {f"INPUT_{name.upper()}": str(value) for name, value in (defaults | inputs).items()}
+
+
 @dataclass
 class Step:
     code: int
@@ -236,16 +258,16 @@ class Repository:
         self.runs = 0
 
     def commit(self, files):
-        """Commit to `main`. A text of None deletes its file; a Path makes it a symbolic link."""
+        """Commit to `main`."""
         if self.head:
             git(self.origin, "checkout", "--quiet", "main")
-        self.main = self._commit(files)
+        self.main = commit(self.origin, files)
         return self.main
 
     def push(self, files):
         """Commit to the pull request's branch."""
         git(self.origin, "checkout", "--quiet", *(["change"] if self.head else ["-b", "change", "main"]))
-        self.head = self.github.head = self._commit(files)
+        self.head = self.github.head = commit(self.origin, files)
         return self.head
 
     def test_merge(self):
@@ -294,15 +316,12 @@ class Repository:
         files = {name: self.folder / f"{name}-{self.runs}" for name in ("EVENT_PATH", "OUTPUT", "STEP_SUMMARY")}
         for name, path in files.items():
             path.write_text(json.dumps(payload) if name == "EVENT_PATH" else "")
-        defaults = {name: spec.get("default", "") for name, spec in metadata()["inputs"].items()}
-        usual = {"model": "openai/gpt-4o", "base-url": self.judge.url}
-        given = defaults | {"github-token": TOKEN} | usual | (inputs or {})
-        assert given.keys() == defaults.keys(), "action.yml lacks an input"
+        usual = {"github-token": TOKEN, "model": "openai/gpt-4o", "base-url": self.judge.url}
         context = {"EVENT_NAME": event, "SHA": sha, "REPOSITORY": REPOSITORY, "RUN_ID": self.runs, **files}
         context |= {"API_URL": self.github.url, "SERVER_URL": self.github.host, "WORKSPACE": self.workspace}
         context |= {"ACTIONS": "true", "WORKFLOW": "PolicyEval", "JOB": "policyeval", "ACTION": "gate"}
         variables = {
-            **{f"INPUT_{name.upper()}": str(value) for name, value in given.items()},
+            **input_variables(usual | (inputs or {})),
             **{f"GITHUB_{name}": str(value) for name, value in context.items()},
             "RUNNER_TEMP": str(self.temp),
             **(env or {}),
@@ -310,16 +329,3 @@ class Repository:
         ran = policyeval("action", cwd=self.workspace, env=variables)
         outputs = dict(line.split("=", 1) for line in files["OUTPUT"].read_text().splitlines())
         return Step(ran.code, ran.out + ran.err, outputs, files["STEP_SUMMARY"].read_text(), self.workspace)
-
-    def _commit(self, files):
-        for name, text in files.items():
-            path = self.origin / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink(missing_ok=True)
-            if isinstance(text, Path):
-                path.symlink_to(text)
-            elif text is not None:
-                path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        git(self.origin, "add", "--all", "--force")
-        git(self.origin, "commit", "--quiet", "--allow-empty", "--message", "Change")
-        return git(self.origin, "rev-parse", "HEAD")
