@@ -19,7 +19,7 @@ jobs:
         with:
           policy: policies/support.yaml
           interactions: evals/support
-          model: openai/gpt-4o
+          model: openai/gpt-5.4
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0

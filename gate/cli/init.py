@@ -65,7 +65,7 @@ def starter_files(model: str) -> dict[str, str]:
 def _secrets(model: str) -> tuple[str, ...]:
     """The variables that the model's provider reads. The embedded judge has none."""
     if not re.fullmatch(r"[\w.-]+(/[\w.:@/+-]*\w)?", model, re.ASCII):
-        raise InputError(f"{model!r} is not a model's name. Write it as PROVIDER/MODEL, such as openai/gpt-4o.")
+        raise InputError(f"{model!r} is not a model's name. Write it as PROVIDER/MODEL, such as openai/gpt-5.4.")
     provider, _, name = model.partition("/")
     if provider == "local":
         return ()
