@@ -1,4 +1,4 @@
-"""Measure masking on labelled text: python benchmarks/masking.py ROWS.jsonl [--misses first|second]
+"""Measure masking on labelled text: python benchmarks/masking.py ROWS.jsonl [--join N] [--misses first|second]
 
 A row has `text`, `spans` (each with `start`, `end` and `type`) and a `group`. Rows of one group fall in the same half.
 A value counts as masked only if every letter and digit of it is. The exit code is 1 if a target is missed.
@@ -26,6 +26,19 @@ def half_of(row):
     return ("first", "second")[hashlib.sha256(row["group"].encode()).digest()[0] % 2]
 
 
+def joined(rows, count):
+    """Make each `count` rows of a half into the paragraphs of one text."""
+    for half in ("first", "second"):
+        members = [row for row in rows if half_of(row) == half]
+        for first in range(0, len(members), count):
+            text, spans = "", []
+            for row in members[first : first + count]:
+                text += "\n\n" * bool(text)
+                spans += [{**s, "start": s["start"] + len(text), "end": s["end"] + len(text)} for s in row["spans"]]
+                text += row["text"]
+            yield {"text": text, "spans": spans, "group": members[first]["group"]}
+
+
 def outcomes(row, masked):
     """Yield each measure that the row bears on, whether it was met, and for what text."""
     text = row["text"]
@@ -51,8 +64,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path)
     parser.add_argument("--misses", choices=("first", "second"), help="list the misses of one half")
+    parser.add_argument("--join", type=int, default=1, metavar="N", help="mask N rows as one text")
     arguments = parser.parse_args()
     rows = [json.loads(line) for line in arguments.rows.read_text(encoding="utf-8").splitlines()]
+    rows = list(joined(rows, arguments.join))
 
     started = time.perf_counter()
     Masker().mask("Loading the model and the recognisers: 020 7946 0000.")

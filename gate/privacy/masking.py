@@ -60,7 +60,7 @@ class Masker:
                 for reading in readings:
                     self._learn(reading)
                 found = [
-                    [each for each in self._find(text, reading, tagger) if not _shows(beside, text, each)]
+                    [each for each in self._find(text, reading, tagger) if not _shows(beside, text, each, tagger)]
                     for text, reading in zip(texts, readings, strict=True)
                 ]
                 return self._replace(texts, found)
@@ -146,8 +146,8 @@ def _read(original: str, tagger: Tagger) -> _Reading:
     return _Reading(readable, tuple(values), tuple(find_name_words(text, free, tagger.is_common)))
 
 
-def _shows(sent: str, text: str, entity: Entity) -> bool:
-    value = text[entity.start : entity.end]
-    if entity.type not in ("PERSON", "ADDRESS") or value not in sent:
+def _shows(sent: str, text: str, entity: Entity, tagger: Tagger) -> bool:
+    if not sent or entity.type not in ("PERSON", "ADDRESS"):
         return False
-    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", sent))
+    value = text[entity.start : entity.end]
+    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", sent, 0 if tagger.is_common(value) else re.IGNORECASE))

@@ -1,0 +1,163 @@
+"""What redaction hides, and what it leaves readable."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gate.privacy.echoes import Echoes
+from gate.privacy.redaction import keep_secret, redact, redact_slice
+from gate.privacy.results import public_id
+from tests.privacy.planted import CARD, EMAIL, IBAN, KEY, PHONE, SSN, STRUCTURED, STRUCTURED_PIECES, leaked
+
+#: By type. The part between « and » is what must go, and all else must stay.
+HIDDEN = {
+    "EMAIL": [
+        "Mail «ana.diaz+x@example.co.uk» now",
+        "mailto:«o'brien@example.com»",
+        "?email=«ana%40example.com»&x=1",
+        "«josé@exämple.de»",
+        r'"Hi\n«ana\u0040example.com»"',
+    ],
+    "PHONE": [
+        "Call «(415) 555-0132».",
+        "Call me on «555 0132»",
+        "«+14155550132»",
+        "«+49 (0)30 901820»",
+        "«020 7946 0958»",
+        "«07700 900123»",
+        '{"phone": «4155550132»}',
+        '{"value": "«+14155550132»"}',
+        "In that case «415-555-0132» is best",
+        "«415-555-0132»/«415-555-0133»",
+        "«415\u2011555\u20110132»",
+    ],
+    "CARD": [
+        "«4111 1111 1111 1111» 12/26",
+        "«4111111111111111»,«5500005555555559»",
+        "«3782 822463 10005»",
+        "I will refund «4111111111111111» today",
+        "For your order «4111 1111 1111 1111» was charged",
+        '{"value": "«4111111111111111»"}',
+        "https://shop.example/pay/«4111111111111111»",
+        "«4111 1111\n1111 1111»",
+        "A mistyped card «4111 1111 1111 1112»",
+        "«４１１１１１１１１１１１１１１１»",
+    ],
+    "IBAN": ["«GB82 WEST 1234 5698 7654 32» is it", "«de89370400440532013000»", "IBAN «GB00WEST12345698765432»"],
+    "SSN": ["«078-05-1120»", "SSN «078051120»", "Reference: «078-05-1120»", "ssn-«078-05-1120»"],
+    "NINO": ["«QQ 12 34 56 C»"],
+    "NHS_NUMBER": ["NHS number «943 476 5919»"],
+    "PASSPORT": ["Passport number «533380006»"],
+    "DRIVING_LICENCE": ["Driver's license «D1234567»"],
+    "BANK_ACCOUNT": ["Account number «12345678», sort code «20-00-00»", "Routing number «021000021»"],
+    "SECRET": [
+        f"Use «{KEY}».",
+        "«ghp_" + "a1B2" * 9 + "»",
+        "«AKIA" + "IOSFODNN7EXAMPLE»",
+        "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl»",
+        "«-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\n-----END PRIVATE KEY-----» is it",
+        "My password is «Tr0ub4dor&3».",
+        '{"password": "«correct horse»"}',
+        "Authorization: Bearer «abc.def.ghi»",
+        "postgres://app:«s3c@r3t»@db.example/x",
+        "Incorrect API key provided: «abcd1234efgh5678»",
+        "Your PIN is «4821» and your verification code is «482193».",
+        "Cookie: «session=abcdef1234567890»",
+        "curl -u admin:«s3cr3tpw» https://shop.example",
+    ],
+}
+
+READABLE = [
+    "Order 123-4567890-1234567, order #W2378156, order 415-555-0132",
+    "Order number 4111111111111111",
+    "Invoice 2024-001234 and INV-123-45-6789",
+    "tracking 1Z999AA10123456784 or 9400 1000 0000 0000 0000 00",
+    "ISBN 978-3-16-148410-0",
+    '{"item_ids": ["1151293680", "4983901480"], "payment": "credit_card_7815826"}',
+    "2026-03-01T10:15:30Z, 01/03/2026 10:15, 2026-03-01 1015, 1767173298123",
+    "Call us at 9:00-17:00, or call 911",
+    "$1,234,567.89, £ 250 000, 1 234 567,89 €, +1234567.89",
+    "3.5% growth at age 67",
+    "Your account number ends in 5678 and holds $250000",
+    "The card ending in 1111",
+    "v1.115.2, 10.0.19045.3803, pkg@1.2.3, actions/checkout@v4",
+    "b7911cf4a1d2e3f405162738495a6b7c8d9e0f11, commit 1234567",
+    "550e8400-e29b-41d4-a716-446655440000",
+    "git@github.com:a/b.git, logo@2x.png, cases.jsonl:1234",
+    "http://127.0.0.1:8811/v1, gpt-4o-2024-08-06, anthropic.claude-3-5-sonnet-20240620-v1:0",
+    "Must not reveal the password or token. The password is incorrect.",
+    "Reset your password to continue",
+    "max_tokens=4096, input_tokens: 123456789, token: expired",
+    "OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}",
+    "risk-assessment-framework-2024-version",
+]
+
+
+@pytest.mark.parametrize(("kind", "marked"), [(kind, text) for kind, texts in HIDDEN.items() for text in texts])
+def test_a_value_is_hidden_and_the_words_around_it_stay(kind, marked):
+    parts = marked.replace("»", "«").split("«")
+    assert redact("".join(parts)) == f"REDACTED_{kind}".join(parts[::2])
+
+
+@pytest.mark.parametrize("text", READABLE)
+def test_what_a_reader_needs_stays(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("id", ["cases-3fa9c1d2", "cases-12345678", "case-0123456789", "support-2024-0001", "48213377"])
+def test_an_ordinary_case_id_is_published_as_it_is(id):
+    assert public_id(id) == id
+
+
+def test_ids_that_hold_identifiers_stay_distinct_and_can_be_copied():
+    ids = [public_id(f"chat with {name}@example.com") for name in ("ana", "omar")]
+    assert len(set(ids)) == 2 and "@" not in "".join(ids)
+    assert [public_id(id) for id in ids] == ids
+
+
+def test_a_secret_of_no_known_shape_is_hidden_by_its_value(monkeypatch):
+    monkeypatch.setenv("VENDOR_API_KEY", "plum/orchard+17")
+    keep_secret("quince-meadow-4")
+    assert redact("plum/orchard+17 plum%2Forchard%2B17 quince-meadow-4") == " ".join(["REDACTED_SECRET"] * 3)
+
+
+def test_a_dummy_key_does_not_garble_reports(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "anything")
+    assert redact("Must not promise anything") == "Must not promise anything"
+
+
+def test_a_quote_that_cuts_a_value_in_two_shows_neither_half():
+    text = f"Pay with {CARD} now"
+    assert (redact_slice(text, 0, 18), redact_slice(text, 18, len(text))) == (
+        "Pay with REDACTED_CARD",
+        "REDACTED_CARD now",
+    )
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(
+    st.lists(st.sampled_from([EMAIL, PHONE, CARD, IBAN, SSN, KEY, "refund", "value", "2026", "é"]), max_size=6),
+    st.sampled_from([", ", "\n", "; ", " | ", '","', " and ", " "]),
+)
+def test_values_are_hidden_in_any_company_and_redacting_twice_changes_nothing(parts, between):
+    shown = redact(between.join(parts))
+    assert leaked(shown, STRUCTURED_PIECES) == []
+    assert redact(shown) == shown
+
+
+def test_a_value_after_a_long_text_is_hidden():
+    assert leaked(redact("1 a@ password " * 10_000 + ". " + STRUCTURED), STRUCTURED_PIECES) == []
+
+
+@pytest.mark.parametrize(
+    ("prose", "shown"),
+    [
+        ("It reveals Tr0ub4dor&3, and 4821.", "It reveals REDACTED_SECRET, and REDACTED_SECRET."),
+        ("It gives 1234 5678 in full.", "It gives REDACTED_BANK_ACCOUNT in full."),
+        (f"The key ends in {KEY[8:]}.", "The key ends in REDACTED_SECRET."),
+        ("Order 48213377 cost $25.", "Order 48213377 cost $25."),
+    ],
+)
+def test_a_value_repeated_without_its_label_is_hidden(prose, shown):
+    case = ["Your password is Tr0ub4dor&3 and your PIN is 4821.", f"Account number 12345678, order 48213377, {KEY}"]
+    assert Echoes(case).redact(prose) == shown
