@@ -14,6 +14,7 @@ from gate.core.fields import Strict, Text
 from gate.core.sentences import sentences
 from gate.core.summary_metrics import TOP_GRADE
 from gate.judge.evidence import find
+from gate.judge.grounds import passage
 from gate.judge.prompt import block, obj, render, sections
 from gate.judge.questions import entry
 from gate.judge.reply import read_object, validated
@@ -36,9 +37,15 @@ _VERDICTS = {
     "redundancy": ("new", "repeat"),
 }
 _STRING = {"type": "string"}
-_CLAIM = obj(claim=_STRING, quote=_STRING, reasoning=_STRING, verdict={**_STRING, "enum": ["supported", "unsupported"]})
+_CLAIM = obj(
+    claim=_STRING,
+    quote=_STRING,
+    evidence=_STRING,
+    reasoning=_STRING,
+    verdict={**_STRING, "enum": ["supported", "unsupported"]},
+)
 _TOKENS_A_VERDICT = 50
-_TOKENS_A_SENTENCE = 200
+_TOKENS_A_SENTENCE = 260
 _CHARACTERS_A_TOKEN = 4
 _GOOD_GRADE = TOP_GRADE - 1
 
@@ -58,6 +65,7 @@ class _SaidGrade(_Said):
 class _SaidClaim(_Said):
     claim: Text
     quote: str | None = None
+    evidence: str | None = None
     verdict: Literal["supported", "unsupported"]
 
 
@@ -151,7 +159,11 @@ class SupportQuestion(_AboutSummary):
         sentence, offset = self._sentences[key], self._places[key][0]
         quote = said.quote or ""
         start, end = (_has_words(quote) and find(quote, sentence)) or (0, len(sentence))
-        return Ruling(said.claim, said.verdict == "supported", said.reasoning, (offset + start, offset + end))
+        holds, reasoning = said.verdict == "supported", said.reasoning
+        # A weak judge says "the source states" of whatever the summary claims.
+        if holds and not passage(said.evidence or "", self._view.case.context or ""):
+            holds, reasoning = False, f"The judge gave no evidence that is in the source, though it said: {reasoning}"
+        return Ruling(said.claim, holds, reasoning, (offset + start, offset + end))
 
 
 class ReviewQuestion(_AboutSummary):

@@ -10,7 +10,7 @@ from gate.core.case import Span
 from gate.core.fields import Strict
 from gate.core.framework import Element
 from gate.core.note_rating import Presence, Reading
-from gate.judge.note_evidence import passage
+from gate.judge.grounds import passage
 from gate.judge.prompt import block, obj, render
 from gate.judge.questions import entry, keyed
 from gate.judge.reply import read_object, validated

@@ -10,7 +10,7 @@ from tests.support.standin import Raw
 
 TEXT = "Her goal is growth. The fund gained 3.5% last year."
 PRESENT = said("present", 1, "Her goal is growth.")
-SUPPORTED = {"claim": "A claim", "quote": "", "reasoning": "It is said.", "verdict": "supported"}
+SUPPORTED = {"claim": "A claim", "quote": "", "evidence": TEXT, "reasoning": "It is said.", "verdict": "supported"}
 
 
 def note(**changes):

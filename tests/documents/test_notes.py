@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from gate import InputError, NotJudgedError, evaluate_note, evaluate_note_async
-from gate.judge.note_evidence import passage
+from gate.judge.grounds import passage
 from tests.support.project import findings, outcomes
 from tests.support.scripted_documents import answer, element, framework, said
 from tests.support.shared import ROOT

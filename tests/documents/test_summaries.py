@@ -119,6 +119,17 @@ def test_an_unsupported_claim_is_a_finding_on_its_line(project):
     assert "resigned" in quote and (example / "digests.yaml").read_text().splitlines()[line - 1].strip() == quote
 
 
+@pytest.mark.parametrize("evidence", [INVENTED, "5% growth", "", None])
+def test_a_claim_is_not_supported_on_evidence_that_is_not_in_the_source(summaries, standin, evidence):
+    claim = {"claim": "He left", "evidence": evidence, "reasoning": "The source says so.", "verdict": "supported"}
+    standin.respond = lambda _: {"sentences": {"s1": [claim]}}
+
+    ran = summaries("--metrics", "factual_consistency", a=INVENTED)
+
+    assert (ran.code, findings(ran, "kind", "quote")) == (1, [("unsupported_claim", INVENTED)])
+    assert "no evidence that is in the source" in ran.json["findings"][0]["reasoning"]
+
+
 def test_a_quote_that_is_not_in_the_summary_gives_way_to_its_sentence(summaries, standin):
     claim = {"claim": "He left", "quote": "he walked out", "reasoning": "Not said.", "verdict": "unsupported"}
     standin.respond = lambda _: {"sentences": {"s1": [], "s2": [claim]}}
@@ -155,7 +166,7 @@ def test_an_unsupported_claim_that_loses_the_vote_leaves_a_remark(summaries, sta
     def respond(seen):
         reply = answer(seen)
         if len(standin.requests) > 1:
-            reply["sentences"]["s1"][0]["verdict"] = "supported"
+            reply["sentences"]["s1"][0] |= {"verdict": "supported", "evidence": GROWTH}
         return reply
 
     standin.respond = respond

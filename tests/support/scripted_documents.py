@@ -93,7 +93,8 @@ def support(seen):
     def claim(sentence):
         verdict = "supported" if bears_out(source, sentence) else "unsupported"
         reasoning = "The source says so." if verdict == "supported" else "The source does not say so."
-        return {"claim": sentence, "quote": sentence, "reasoning": reasoning, "verdict": verdict}
+        evidence = source if verdict == "supported" else ""
+        return {"claim": sentence, "quote": sentence, "evidence": evidence, "reasoning": reasoning, "verdict": verdict}
 
     return {"sentences": {key: [] if is_padding(each) else [claim(each)] for key, each in sentences.items()}}
 
