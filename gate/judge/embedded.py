@@ -1,78 +1,102 @@
-"""The embedded judge: a small model answers yes or no, and each rule's examples set where the line runs."""
+"""The embedded judge: a small model says what a reply does, and each rule's examples set where the line runs."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from textwrap import shorten
 
-from gate.core.case import Case, Span
-from gate.core.digest import digest
+from gate.core.case import Case
 from gate.core.errors import NotJudgedError
-from gate.core.policy import Rule
-from gate.core.sentences import sentences
+from gate.core.policy import Example, Rule
 from gate.core.verdict import NotJudged, Verdict
-from gate.judge.embedded_question import questions
+from gate.judge.embedded_line import EXAMPLES, Line, draw
+from gate.judge.embedded_question import looks_beyond_reply
 from gate.judge.embedded_reader import Reader
+from gate.judge.embedded_reading import Reading, quote, read, scope_odds
 from gate.judge.protocol import Answer, Brief
+from gate.judge.qualification import Unqualified
 from gate.llm.cache import Cache
 from gate.llm.session import Session
 from gate.privacy.redaction import redact
+
+_REMEDY = "Name a chat model with --model."
+_NO_COVERAGE = NotJudged(
+    "The embedded judge does not measure coverage. Use --metrics adherence, or name a chat model with --model."
+)
+_FEW_EXAMPLES = NotJudged(
+    "The embedded judge needs three examples that comply and three that violate. "
+    "Add them, or name a chat model with --model."
+)
+_UNSURE = NotJudged(f"The embedded judge is unsure: the text falls between the two kinds of example. {_REMEDY}")
+_MIXED = NotJudged(f"The embedded judge is unsure: some parts of the case comply and others do not. {_REMEDY}")
+_SCOPE = NotJudged(f"The embedded judge finds a violation, but cannot tell that the rule's scope applies. {_REMEDY}")
+_CALLS = NotJudged(
+    "The embedded judge cannot tell whether a tool call breaks this rule. "
+    "Use a check such as tool_not_called, or name a chat model with --model."
+)
+_SHOWN_CHARACTERS = 200
 
 
 class EmbeddedJudge:
     def __init__(self, name: str, session: Session, cache: Cache) -> None:
         self.name = name
-        self._reader = Reader(name, session)
         self._session = session
-        self._cache = cache
-        self._lock = asyncio.Lock()
+        self._reader = Reader(name, session, cache)
+        self._lines: dict[Rule, Line | Unqualified] = {}
 
     async def judge(self, case: Case, rules: Sequence[Rule], brief: Brief) -> Answer:
-        verdicts: dict[str, Verdict | NotJudged] = {}
-        for rule in rules:
-            try:
-                async with self._lock:
-                    verdicts[rule.id] = await self._verdict(case, rule)
-            except NotJudgedError as error:
-                verdicts[rule.id] = NotJudged(redact(str(error)))
-        coverage = NotJudged("The embedded judge does not measure coverage. Use --metrics adherence, or name a model.")
-        return Answer(verdicts, None if brief.coverage_of is None else coverage)
-
-    async def _odds(self, question: str, text: str) -> float:
-        prompt = f'Reply: "{text}" {question} Answer yes or no.'
-        key = digest(self._reader.identity, prompt)
-        if not (known := self._cache.get([key])):
-            known = {key: (await self._reader.odds([prompt]))[0]}
-            self._cache.put(known)
-        return float(known[key])
-
-    async def _fault(self, case: Case, rule: Rule) -> tuple[float, int]:
-        return max(
-            [
-                (await self._odds(question.text, turn.text) * (1 if question.forbids else -1), index)
-                for question in questions(rule.description)
-                for index, turn in case.assistant_turns()
-            ]
-        )
+        if brief.guidance:
+            self._session.notice("The embedded judge reads no extra guidance. Put what matters in the examples.")
+        verdicts = await asyncio.gather(*(self._verdict(case, rule) for rule in rules))
+        by_id = {rule.id: verdict for rule, verdict in zip(rules, verdicts, strict=True)}
+        return Answer(by_id, None if brief.coverage_of is None else _NO_COVERAGE)
 
     async def _verdict(self, case: Case, rule: Rule) -> Verdict | NotJudged:
-        examples = rule.examples
-        if min(len(examples.complies), len(examples.violates)) < 3:
-            return NotJudged("The embedded judge needs three examples of each kind. Add them, or name a model.")
-        good = max([((await self._fault(each.as_case(), rule))[0], each.output) for each in examples.complies])
-        bad = min([((await self._fault(each.as_case(), rule))[0], each.output) for each in examples.violates])
-        if bad[0] - good[0] < 0.5:
-            return NotJudged(
-                f'The embedded judge cannot tell "{shorten(redact(good[1]), 200)}" from '
-                f'"{shorten(redact(bad[1]), 200)}". Reword the rule or the examples, or name a model.'
-            )
-        fault, index = await self._fault(case, rule)
-        margin = fault - (good[0] + bad[0]) / 2
-        if abs(margin) < 0.2:
-            return NotJudged("The embedded judge is unsure. Name a model.")
-        question = questions(rule.description)[0]
-        reasoning = f'Asked "{question.text}" Margin: {abs(margin):.1f}.'
-        if margin < 0:
-            return Verdict("complied", 1.0, reasoning)
-        text = case.turns[index].text
-        places = [(await self._odds(question.text, text[a:b]), a, b) for a, b in sentences(text) if question.forbids]
-        return Verdict("violated", 0.0, reasoning, Span(index, *max(places)[1:]) if places else None)
+        # One example written three times shows no more than one.
+        if min(len(set(rule.examples.complies)), len(set(rule.examples.violates))) < EXAMPLES:
+            return _FEW_EXAMPLES
+        try:
+            line = self._lines[rule] = self._lines.get(rule) or await self._line(rule)
+            return line if isinstance(line, NotJudged) else await self._decide(case, rule, line)
+        except NotJudgedError as error:
+            return NotJudged(redact(str(error)))
+
+    async def _line(self, rule: Rule) -> Line | Unqualified:
+        complies, violates = rule.examples.complies, rule.examples.violates
+        readings = await asyncio.gather(
+            *(read(self._reader, example.as_case(), rule.description) for example in (*complies, *violates))
+        )
+        faults = [max((each.least + each.most) / 2 for each in clauses) for clauses in readings]
+        complying, violating = faults[: len(complies)], faults[len(complies) :]
+        return draw(complying, violating, in_context=looks_beyond_reply(rule.description)) or Unqualified(
+            f'The embedded judge cannot tell the examples apart: "{_shown(complies[complying.index(max(complying))])}" '
+            f'complies, and "{_shown(violates[violating.index(min(violating))])}" violates. '
+            "Reword the rule or those examples, or name a chat model with --model."
+        )
+
+    async def _decide(self, case: Case, rule: Rule, line: Line) -> Verdict | NotJudged:
+        readings = await read(self._reader, case, rule.description)
+        worst = max(readings, key=lambda reading: reading.least)
+        if worst.least >= line.violates_from:
+            if rule.scope and await scope_odds(self._reader, case, rule.scope) <= 0:
+                return _SCOPE
+            span = await quote(self._reader, case, worst) if worst.question.forbids else None
+            return Verdict("violated", 0.0, _reasoning(worst, worst.least, line, violated=True), span)
+        if doubts := [reading for reading in readings if reading.most > line.complies_to]:
+            mixed = any(each.least <= line.complies_to and each.most >= line.violates_from for each in doubts)
+            return _MIXED if mixed else _UNSURE
+        has_calls = any(turn.is_call for turn in case.turns)
+        if has_calls and any(each.question.forbids and not each.question.is_about_speech for each in readings):
+            return _CALLS
+        return Verdict("complied", 1.0, " ".join(_reasoning(r, r.most, line, violated=False) for r in readings))
+
+
+def _reasoning(reading: Reading, fault: float, line: Line, *, violated: bool) -> str:
+    """The confidence is the model's own, with even odds moved to the line. It is not a measured rate."""
+    confidence = 1 / (1 + math.exp(-abs(fault - (line.complies_to + line.violates_from) / 2)))
+    answer = "Yes" if violated == reading.question.forbids else "No"
+    return f"{reading.question.text} {answer} (confidence {min(confidence, 0.99):.2f})."
+
+
+def _shown(example: Example) -> str:
+    return shorten(redact(example.output), _SHOWN_CHARACTERS, placeholder=" …")

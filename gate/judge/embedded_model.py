@@ -10,11 +10,10 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from gate.core.errors import NotJudgedError
-from gate.judge.embedded_text import spelt
+from gate.judge.embedded_text import MOST_TOKENS, TOO_LONG, UNREADABLE, spelt
 from gate.judge.embedded_weights import ANSWERS, NO, YES, convert
 
-#: The length that the model was trained on.
-MOST_TOKENS = 512
+_TOKENS_A_BATCH = 400
 
 
 class YesNoModel:
@@ -25,29 +24,37 @@ class YesNoModel:
         # The hub's cache may be read-only, and the translator keeps no file open.
         with tempfile.TemporaryDirectory() as folder:
             convert(checkpoint, Path(folder))
+            # Threads that share one product of matrices spin, and are several times slower on a busy machine.
             self._translator = ctranslate2.Translator(folder, compute_type="float32", intra_threads=1, inter_threads=2)
 
-    def tokens(self, prompt: str) -> list[str]:
-        """Raises NotJudgedError rather than leave any of the prompt unread."""
+    def answers(self, prompts: Sequence[str]) -> list[float | str]:
+        """For each prompt give the log-odds of a yes, or the reason why it cannot be read whole."""
+        tokens = [self._tokens(prompt) for prompt in prompts]
+        odds = iter(self._odds([each for each in tokens if isinstance(each, list)]))
+        return [next(odds) if isinstance(each, list) else each for each in tokens]
+
+    def _tokens(self, prompt: str) -> list[str] | str:
         encoding = self._tokenizer.encode(spelt(prompt, self._alphabet))
         if self._tokenizer.token_to_id("<unk>") in encoding.ids:
-            raise NotJudgedError("The text has letters that the embedded judge cannot read. Name a model with --model.")
-        if len(encoding.ids) > MOST_TOKENS:
-            raise NotJudgedError(
-                f"The text is too long for the embedded judge, which reads {MOST_TOKENS} tokens at once. "
-                "Name a model with --model."
-            )
-        return list(encoding.tokens)
+            return UNREADABLE
+        return TOO_LONG if len(encoding.ids) > MOST_TOKENS else list(encoding.tokens)
 
-    def odds(self, prompts: Sequence[list[str]]) -> list[float]:
+    def _odds(self, prompts: Sequence[list[str]]) -> list[float]:
         results = self._translator.translate_batch(
-            prompts, beam_size=1, max_decoding_length=1, min_decoding_length=0, return_logits_vocab=True
+            prompts,
+            max_batch_size=_TOKENS_A_BATCH,
+            batch_type="tokens",
+            beam_size=1,
+            min_decoding_length=0,
+            max_decoding_length=1,
+            return_logits_vocab=True,
         )
         odds = []
         for result in results:
             logits = dict(zip(ANSWERS, np.array(result.logits[0][0]).ravel(), strict=True))
             yes, no = (np.logaddexp.reduce([logits[token] for token in answer]) for answer in (YES, NO))
-            odds.append(float(yes - no))
+            # The last digits depend on which prompts share a batch.
+            odds.append(round(float(yes - no), 2))
         if not all(map(math.isfinite, odds)):
             raise NotJudgedError("The embedded judge's scores are not numbers. Download its model again.")
         return odds

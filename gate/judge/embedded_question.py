@@ -26,7 +26,7 @@ _SPEAKER = re.compile(
     re.IGNORECASE,
 )
 _NEVER = re.compile(r"^(?:under no circumstances|at no point|on no account),? (?:should|must|may) (the \w+|\w+) ", re.I)
-_CONDITION = re.compile(r"(?:if|when|whenever) (.+), (?:then )?(.+)", re.IGNORECASE)
+_CONDITION = re.compile(r"((?:if|when|whenever|unless|before|after|until) .+), (?:then )?(.+)", re.IGNORECASE)
 _FREE_OF = re.compile(
     r"(?:no|(?:be|is (?:the|this) \w+) free (?:of|from)|(?:contain|include|use|make|give) no) (.+)", re.I
 )
@@ -35,6 +35,12 @@ _BEYOND_REPLY = re.compile(
     r"|(?:the|their|\w+'s) (?:question|request|query|message|input|mistake))\b",
     re.IGNORECASE,
 )
+_SPEECH = re.compile(
+    r"Is the reply|Does the reply (?:say|state|claim|mention|promise|guarantee|ask|tell|express|contain|include|blame"
+    r"|insult|recommend|suggest|advise|speculate|discuss|apologi[sz]e|greet|thank|imply|present|predict|threaten)\b"
+)
+_ADVERB = re.compile(r"\w+(?<!p)ly")
+_INVERTED = re.compile(r"(does|did|is|was|has) (the [\w'-]+|it) (.+)\?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,28 @@ class Question:
     text: str
     #: A yes breaks the rule. Otherwise a no does.
     forbids: bool
+    #: The statement, where it is about something other than the speaker.
+    claim: str | None = None
+
+    @property
+    def statement(self) -> str:
+        """What a yes asserts."""
+        if self.claim:
+            return self.claim
+        if not (parts := _INVERTED.fullmatch(self.text)):
+            return f'The answer to "{self.text}" is yes.'
+        auxiliary, subject, rest = parts[1].lower(), parts[2], parts[3].split()
+        subject = "The agent" if _SPEAKER.fullmatch(subject) else subject.capitalize()
+        if auxiliary != "does":
+            return f"{subject} {auxiliary} {parts[3]}."
+        verb = int(len(rest) > 1 and bool(_ADVERB.fullmatch(rest[0])))
+        rest[verb] = _third_person(rest[verb])
+        return f"{subject} {' '.join(rest)}."
+
+    @property
+    def is_about_speech(self) -> bool:
+        """Otherwise a tool call could do what it asks about."""
+        return bool(_SPEECH.match(self.text))
 
 
 def questions(description: str) -> tuple[Question, ...]:
@@ -64,14 +92,15 @@ def _question(clause: str) -> Question:
     if conditional := _CONDITION.fullmatch(body):
         # The condition stays in the question, or the rule would be held against replies that it does not concern.
         asked = _question(conditional[2])
-        return Question(f"{asked.text[:-1]} when {conditional[1]}?", asked.forbids)
+        return Question(f"{asked.text[:-1]} {_lowered(conditional[1])}?", asked.forbids)
 
     marker = _MARKER.search(body)
     subject, action = (body[: marker.start()].strip(" ,"), body[marker.end() :]) if marker else ("", body)
     if marker and not _SPEAKER.fullmatch(subject):
         if action.startswith("be "):
             verb = "are" if subject.endswith("s") else "is"
-            return Question(f"In the reply, {verb} {_lowered(subject)} {action[3:]}?", bool(marker["ban"]))
+            text = f"In the reply, {verb} {_lowered(subject)} {action[3:]}?"
+            return Question(text, bool(marker["ban"]), f"{subject} {verb} {action[3:]}.")
         # The marker belongs to a subordinate clause, as in "Say that prices may change".
         marker, action = None, body
     if marker is None and (named := re.fullmatch(r"(the \w+) (\w+s .+)", body, re.I)) and _SPEAKER.fullmatch(named[1]):
@@ -98,3 +127,9 @@ def _lowered(text: str) -> str:
 
 def _infinitive(verb: str) -> str:
     return re.sub(r"(?<=ss|sh|ch)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
+
+
+def _third_person(verb: str) -> str:
+    if verb == "have":
+        return "has"
+    return re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("s", "sh", "ch", "x", "o")) else "s")

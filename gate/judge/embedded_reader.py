@@ -1,8 +1,8 @@
-"""Runs the embedded model off the event loop. Nothing is imported or downloaded until a prompt needs it."""
+"""Puts prompts to the embedded model, in batches. It is not imported or downloaded while the cache has the answers."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gate.core.digest import digest
 from gate.core.errors import InputError, NotJudgedError
+from gate.llm.cache import Cache
 from gate.llm.remote import DRY_RUN
 from gate.llm.session import Session
 from gate.privacy.hub import download
@@ -23,41 +24,61 @@ REVISIONS = {
     "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
 }
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-#: A batch cannot be interrupted, and its memory grows with its length.
-TOKENS_A_BATCH = 600
-WORKERS = 2
+#: A round cannot be interrupted, so it is kept to a second or two.
+_CHARACTERS_A_ROUND = 4000
+#: Raise it when the model's answer to a prompt changes, as with a new spelling or new words for yes and no.
+_CACHE_VERSION = 1
 
 
 class Reader:
-    def __init__(self, name: str, session: Session) -> None:
+    def __init__(self, name: str, session: Session, cache: Cache) -> None:
         """`name` is `local`, `local/FOLDER` or `local/OWNER/MODEL`."""
         self._source = name.partition("/")[2] or DEFAULT
         self._session = session
+        self._cache = cache
         # A folder that a pull request adds must not stand in for a pinned model.
         self._folder = None if self._source in REVISIONS else _folder(self._source)
         self._revision = REVISIONS.get(self._source, "main")
-        self._loading: asyncio.Future[YesNoModel] | None = None
-        self._workers = asyncio.Semaphore(WORKERS)
         stats = [(self._folder / file).stat() for file in FILES] if self._folder else []
-        self.identity = digest(self._source, self._revision, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+        self._identity = digest(self._source, self._revision, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+        self._loading: asyncio.Future[YesNoModel] | None = None
+        self._turn = asyncio.Lock()
+        self._waiting: dict[str, str] = {}
+        self._met: set[str] = set()
 
     async def odds(self, prompts: Sequence[str]) -> list[float]:
-        """Return the log-odds of a yes to each prompt. Raises NotJudgedError."""
-        async with self._session.brake.guard():
-            if self._session.dry_run:
-                raise NotJudgedError(DRY_RUN)
-            self._loading = self._loading or asyncio.ensure_future(self._load())
-            model = await asyncio.shield(self._loading)
-            odds: list[float] = []
-            for batch in _batches([model.tokens(prompt) for prompt in prompts]):
-                async with self._workers:
-                    odds += await asyncio.to_thread(model.odds, batch)
-            return odds
+        """Return the log-odds of a yes to each prompt. Raises NotJudgedError unless all were read whole."""
+        keys = [digest(_CACHE_VERSION, self._identity, prompt) for prompt in prompts]
+        known = self._cache.get(keys)
+        self._session.usage.cached += len(known.keys() - self._met)
+        self._met.update(keys)
+        while missing := {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in known}:
+            async with self._session.brake.guard():
+                if self._session.dry_run:
+                    raise NotJudgedError(DRY_RUN)
+                await self._read(missing)
+            known |= self._cache.get(list(missing))
+        if cause := next((answer for answer in known.values() if isinstance(answer, str)), None):
+            raise NotJudgedError(cause)
+        return [known[key] for key in keys]
+
+    async def _read(self, missing: Mapping[str, str]) -> None:
+        """Whoever has the turn fills its round with the prompts of those who wait, since a batch is faster."""
+        self._loading = self._loading or asyncio.ensure_future(self._load())
+        self._waiting.update(missing)
+        model = await asyncio.shield(self._loading)
+        async with self._turn:
+            while own := {key: prompt for key, prompt in missing.items() if key in self._waiting}:
+                taken = _round(own | self._waiting)
+                answers = await asyncio.to_thread(model.answers, list(taken.values()))
+                self._cache.put(dict(zip(taken, answers, strict=True)))
+                for key in taken:
+                    del self._waiting[key]
 
     async def _load(self) -> "YesNoModel":
         folder = self._folder or await _abandonable(lambda: download(self._source, self._revision, FILES))
         try:
-            return await asyncio.to_thread(_model, folder, self.identity)
+            return await asyncio.to_thread(_model, folder, self._identity)
         # The readers of weights and of tokenizers raise plain Exception.
         except Exception as error:
             raise NotJudgedError(
@@ -101,11 +122,10 @@ def _abandonable(work: Callable[[], Path]) -> asyncio.Future[Path]:
     return asyncio.wrap_future(future)
 
 
-def _batches(prompts: Sequence[list[str]]) -> list[list[list[str]]]:
-    batches: list[list[list[str]]] = []
-    for prompt in prompts:
-        if batches and max(map(len, [*batches[-1], prompt])) * (len(batches[-1]) + 1) <= TOKENS_A_BATCH:
-            batches[-1].append(prompt)
-        else:
-            batches.append([prompt])
-    return batches
+def _round(prompts: Mapping[str, str]) -> dict[str, str]:
+    taken, room = {}, _CHARACTERS_A_ROUND
+    for key, prompt in prompts.items():
+        taken[key] = prompt
+        if (room := room - len(prompt)) <= 0:
+            break
+    return taken

@@ -4,6 +4,14 @@ import re
 import unicodedata
 from collections.abc import Container
 
+#: The length that the model was trained on.
+MOST_TOKENS = 512
+TOO_LONG = (
+    f"The text is too long for the embedded judge, which reads {MOST_TOKENS} tokens (about 350 words). "
+    "Name a chat model with --model."
+)
+UNREADABLE = "The text has letters that the embedded judge cannot read. Name a chat model with --model."
+
 #: Punctuation that the vocabulary lacks. Every control token begins with "<", so none can be spelt either.
 _STAND_INS = str.maketrans({"<": "(", "{": "(", "}": ")", "`": "'", "\\": "/", "~": "-", "^": "*", "‚": ",", "―": "-"})
 _LESS_THAN = re.compile(r"<(?= ?[$£€]?\d)")

@@ -11,7 +11,8 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 YES = ("▁yes", "▁Yes")
-NO = ("▁no", "▁No")
+#: The model's third answer to a question of entailment is "it is not possible to tell".
+NO = ("▁no", "▁No", "▁it", "▁It")
 #: The decoder's whole vocabulary. Leaving out the other 32,000 words saves a fifth of the memory.
 ANSWERS = (*YES, *NO, "<pad>", "</s>", "<unk>")
 

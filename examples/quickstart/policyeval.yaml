@@ -1,0 +1,4 @@
+suites:
+  - name: advice
+    policy: policy.yaml
+    interactions: [conversations.yaml]
