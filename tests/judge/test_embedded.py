@@ -112,7 +112,7 @@ def test_every_reply_and_call_of_a_conversation_counts_and_the_users_words_do_no
 
 
 def test_a_rule_about_the_context_is_read_with_it(local, model):
-    local.rules({**BAN, "description": "Unless the context allows it, never promise a refund"})
+    local.rules({**BAN, "description": "Must not promise, against the context, a refund"})
     local.records({"input": "Well?", "context": "Order 7 is lost.", "output": "It is on its way."})
 
     local.run()
