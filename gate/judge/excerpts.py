@@ -6,8 +6,10 @@ the judged text has is stored as offsets into it, and what remains is redacted.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
-from gate.privacy.redaction import redact, sensitive_spans
+from gate.privacy.echoes import Echoes
+from gate.privacy.redaction import sensitive_spans
 
 #: The judge's own words, and `[start, end]` for those of the judged text.
 Packed = list[str | list[int]]
@@ -20,11 +22,16 @@ _TOKEN = re.compile(rf"{_WORD.pattern}|\W")
 class Excerpts:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._words: dict[str, int] = {}
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return {word[0]: word.start() for word in _WORD.finditer(self._text)}
+
+    @cached_property
+    def _echoes(self) -> Echoes:
+        return Echoes([self._text])
 
     def pack(self, prose: str) -> Packed:
-        if not self._words:
-            self._words = {word[0]: word.start() for word in _WORD.finditer(self._text)}
         packed: Packed = []
         for token, start in self._tokens(prose.strip().encode(errors="replace").decode()):
             last = packed[-1] if packed else None
@@ -43,7 +50,7 @@ class Excerpts:
         return "".join(piece if isinstance(piece, str) else self._text[piece[0] : piece[1]] for piece in packed)
 
     def shown(self, packed: Packed) -> str:
-        return redact(self.unpack(packed))
+        return self._echoes.redact(self.unpack(packed))
 
     def _tokens(self, prose: str) -> Iterator[tuple[str, int | None]]:
         """Yield each word, mark and identifier, with a place at which the judged text has it."""
