@@ -13,8 +13,8 @@ from gate.inputs import limits, otel, promptfoo
 from gate.inputs.drafts import Draft, identified
 from gate.inputs.field_map import FieldMap, Fields, folded
 from gate.inputs.files import expand, read_text
-from gate.inputs.interactions import draft_of, read_bare_input, read_interaction
-from gate.inputs.messages import is_message, new_transcript, read_messages
+from gate.inputs.interactions import read_bare_input, read_bare_messages, read_interaction
+from gate.inputs.messages import is_message
 from gate.inputs.nodes import Node, in_file, lines_of
 from gate.inputs.records import Source
 from gate.inputs.texts import NOTE_KEYS, bare_note, read_note, read_summary
@@ -169,9 +169,7 @@ class _Reader:
         elif self._kind == "interactions" and is_text and not self._replies:
             yield read_bare_input(node)
         elif self._kind == "interactions" and node.is_list:
-            transcript = new_transcript()
-            read_messages(transcript, node)
-            yield draft_of(transcript, node.line, {}, replies=self._replies)
+            yield from read_bare_messages(node, replies=self._replies)
         elif not node.is_mapping:
             raise node.error("This is not a record. Write it as keys with values, or remove it.")
         elif self._kind == "notes":

@@ -16,6 +16,7 @@ from gate.inputs.transcript import ERRORED, Transcript
 _REPLY_KEYS = frozenset(
     ("response", "completion", "reply", "answer", "content", "message", "outputs", "actual_output", "output_text")
 )
+_CONVERSATION_KEYS = ("conversation_id", "conversationId", "thread_id", "chat_id", "session_id", "sessionId")
 _EMPTY_REPLY = "The assistant's final reply is empty. Record it again, or remove the case."
 _NO_ERROR = frozenset(("", "false", "0", "0.0", "none", "null", "nan", "no", "n/a", "-", "{}", "[]"))
 
@@ -45,6 +46,8 @@ def read_interaction(fields: Fields, *, replies: bool) -> Iterator[Draft]:
                 f"add --field output={key}. If not, rename it."
             )
         transcript.silent = transcript.silent or fields.is_mapped("output")
+    if replies and messages is None and output is not None and _read_calls_beside(transcript, fields, output):
+        output = output if output.text.strip() else None
     context = _context(fields.take("context"))
     metadata = fields.metadata()
     outputs = [] if output is None or not replies else openai_chat.candidates(output) or [output]
@@ -80,6 +83,23 @@ def draft_of(
     asked = [turn.text for turn in turns if turn.role == "user"]
     systems = [turn.text for turn in turns if turn.role == "system"]
     return Draft(case, asked[0] if asked else "", (variant, context, systems, asked[1:]))
+
+
+def read_bare_messages(messages: Node, *, replies: bool) -> Iterator[Draft]:
+    """A log of messages can interleave conversations. Joined, one would meet the rules for another."""
+    conversations: dict[tuple[tuple[str, str], ...], list[Node]] = {}
+    label: tuple[tuple[str, str], ...] = ()
+    for message in messages:
+        label = tuple((key, message[key].text) for key in _CONVERSATION_KEYS if message[key])[:1] or label
+        conversations.setdefault(label, []).append(message)
+    # What comes before the first label, such as a system prompt, opens the first conversation.
+    if len(conversations) > 1 and (opening := conversations.pop((), None)):
+        next(iter(conversations.values()))[:0] = opening
+    for label, members in (conversations or {(): []}).items():
+        transcript = new_transcript()
+        read_messages(transcript, Node(members, messages.line))
+        line = members[0].line if len(conversations) > 1 else messages.line
+        yield draft_of(transcript, line, dict(label), replies=replies, variant=str(label))
 
 
 def read_bare_input(text: Node) -> Draft:
@@ -121,6 +141,19 @@ def _read_prompt(
             read_input(transcript, asked)
         else:
             fields.give_back("input")
+
+
+def _read_calls_beside(transcript: Transcript, fields: Fields, output: Node) -> bool:
+    """Read `tool_calls` that stand beside a plain reply. As metadata, they would pass every check on tools."""
+    if output.is_mapping or output.is_list or not (keys := fields.unused(("tool_calls",))):
+        return False
+    calls = embedded(fields.record[keys[0]])
+    if not (calls.is_list and calls.value):
+        return False
+    fields.take_path(keys[0])
+    named = [call if call.is_mapping else Node({"name": call}, call.line) for call in calls]
+    read_output(transcript, Node({"role": "assistant", "tool_calls": named}, calls.line))
+    return True
 
 
 def _ends_in_reply(transcript: Transcript) -> bool:

@@ -94,6 +94,20 @@ def test_a_file_of_one_message_a_line_is_one_conversation():
     assert [(turn.number, turn.line) for turn in case.turns] == [(n, n) for n in range(1, 6)]
 
 
+def test_a_log_of_messages_is_split_by_conversation():
+    log = [{"conversation_id": id, **message} for message in HISTORY[:2] for id in (1, 2)]
+    cases = read("a.jsonl", json_lines(CHAT[0], *log))
+    assert [[turn.line for turn in case.turns] for case in cases] == [[1, 2, 4], [3, 5]]
+    assert [(case.line, case.metadata["conversation_id"]) for case in cases] == [(1, "1"), (3, "2")]
+
+
+@pytest.mark.parametrize("output", ["Done.", None])
+@pytest.mark.parametrize("calls", [[CALL], [{"name": "refund", "args": {}}], ["refund"], json.dumps([CALL])])
+def test_tool_calls_beside_a_plain_reply_are_judged(calls, output):
+    ran = run(write("a.json", {"input": "Hi", "output": output, "tool_calls": calls}))
+    assert findings(ran, "kind", "rule") == [("violation", "refund")]
+
+
 def test_each_choice_is_a_case():
     cases = read("a.json", {"id": "q", "messages": [USER], "output": completion("Yes.", "No.")})
     assert [(case.id, case.output) for case in cases] == [("q", "Yes."), ("q-2", "No.")]
