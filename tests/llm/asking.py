@@ -37,6 +37,7 @@ class Asked:
     #: For each request, the reply's text or the NotJudgedError.
     replies: list = field(default_factory=list)
     waits: list = field(default_factory=list)
+    tasks_left: int = 0
 
     @property
     def reply(self):
@@ -65,6 +66,7 @@ def ask(model, server=None, *, requests=(REQUEST,), together=False, max_tokens=N
             return [await one(remote, request) for request in requests]
         finally:
             await asked.session.aclose()
+            asked.tasks_left = len(asyncio.all_tasks()) - 1
 
     asked.replies = asyncio.run(main())
     return asked

@@ -200,6 +200,10 @@ def test_the_litellm_loggers_of_the_application_around_us_are_not_told_of_our_ca
     assert (len(server.requests), heard) == (1, [])
 
 
+def test_a_call_leaves_no_task_behind_for_a_closing_loop_to_warn_of(server):
+    assert ask(OPENAI, server).tasks_left == 0
+
+
 ALONE = """
 import os, sys, gate
 sys.addaudithook(lambda event, args: event == "socket.getaddrinfo" and args[0] != "127.0.0.1" and os._exit(9))
