@@ -1,5 +1,6 @@
 """Runs each Python block of the README and the docs on its own, in a new folder, against the stand-in."""
 
+import doctest
 import runpy
 
 import pytest
@@ -21,13 +22,22 @@ def run(source, project, monkeypatch):
     monkeypatch.setattr(settings, "current", settings.Settings())
     monkeypatch.chdir(project.folder)
     project.rules(NO_GUARANTEE)
+    if source.startswith(">>>"):
+        session = doctest.DocTestParser().get_doctest(source, {}, "snippet", None, 0)
+        assert not doctest.DocTestRunner(verbose=False).run(session).failed
+        return
     project.write("snippet.py", source)
     for name, value in runpy.run_path("snippet.py", run_name="__main__").items():
         if name.startswith("test_"):
             value()
 
 
-@pytest.mark.parametrize("place", SNIPPETS)
+def marked(place):
+    """Masking downloads a model."""
+    return pytest.param(place, marks=[pytest.mark.slow] if "mask_pii" in SNIPPETS[place] else [])
+
+
+@pytest.mark.parametrize("place", list(map(marked, SNIPPETS)))
 def test_a_snippet_runs(project, monkeypatch, place):
     run(SNIPPETS[place], project, monkeypatch)
 
