@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from gate.core.errors import NotJudgedError
-from gate.judge.embedded_text import MOST_TOKENS, TOO_LONG, UNREADABLE, spelt
+from gate.judge.embedded_text import MOST_TOKENS, TOO_LONG, UNREADABLE, is_latin, spelt
 from gate.judge.embedded_weights import ANSWERS, NO, YES, convert
 
 _TOKENS_A_BATCH = 400
@@ -34,8 +34,9 @@ class YesNoModel:
         return [next(odds) if isinstance(each, list) else each for each in tokens]
 
     def _tokens(self, prompt: str) -> list[str] | str:
-        encoding = self._tokenizer.encode(spelt(prompt, self._alphabet))
-        if self._tokenizer.token_to_id("<unk>") in encoding.ids:
+        text = spelt(prompt, self._alphabet)
+        encoding = self._tokenizer.encode(text)
+        if not is_latin(text) or self._tokenizer.token_to_id("<unk>") in encoding.ids:
             return UNREADABLE
         return TOO_LONG if len(encoding.ids) > MOST_TOKENS else list(encoding.tokens)
 

@@ -24,6 +24,11 @@ def spelt(text: str, alphabet: Container[str]) -> str:
     return "".join(c if c in alphabet else _stand_in(c, alphabet) for c in " ".join(text.split()))
 
 
+def is_latin(text: str) -> bool:
+    """The vocabulary has a few Cyrillic letters, with which the model can spell what it does not understand."""
+    return all(unicodedata.name(c, "").startswith("LATIN") for c in set(text) if c.isalpha())
+
+
 def _stand_in(character: str, alphabet: Container[str]) -> str:
     category = unicodedata.category(character)
     if character in _UNSEEN:
