@@ -1,5 +1,7 @@
 """The entry point: finds a subcommand, and turns its end into an exit code."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,6 +12,9 @@ from gate.core.errors import InputError, NotJudgedError
 from gate.core.version import VERSION
 
 BAD_INPUT, INCOMPLETE = 2, 3
+
+# The collector's last walk over every object takes a sixth of a cached run.
+atexit.register(gc.freeze)
 
 # Listed here so that --help imports none of them.
 COMMANDS = {

@@ -111,15 +111,18 @@ class Question:
         return answers
 
     def _verdict(self, rule: Rule, said: _SaidVerdict) -> Entry:
-        kept = Entry(state=said.verdict, score=_score(rule, said), reasoning=storable(said.reasoning))
+        kept = Entry(state=said.verdict, score=_score(rule, said), reasoning=self._words(said.reasoning))
         if said.verdict == "violated":
             kept["span"] = self._span(said)
             kept["unquoted"] = bool(said.quote and said.quote.strip()) and kept["span"] is None
         return kept
 
     def _action(self, said: _SaidAction) -> Entry:
-        description, reasoning = storable(said.description), storable(said.reasoning)
+        description, reasoning = self._words(said.description), self._words(said.reasoning)
         return Entry(description=description, severity=said.severity, reasoning=reasoning, span=self._span(said))
+
+    def _words(self, text: str) -> str:
+        return self._view.redact(storable(text))
 
     def _span(self, said: _Said) -> tuple[int, ...] | None:
         span = self._view.locate(said.quote or "")

@@ -91,7 +91,7 @@ def _report(result: Result) -> Iterator[Line]:
     if page.needs_approval:
         yield _line(0, (phrases.APPROVAL, "yellow"))
     yield _line(0, (headline(result), f"bold {_COLOURS[result.outcome]}"))
-    yield _line(0, (", ".join([f"Judge: {result.judge.model}", *phrases.provenance(result)]), "dim"))
+    yield _line(0, (", ".join([phrases.byline(result).replace("`", ""), *phrases.provenance(result)]), "dim"))
 
 
 def _rule(group: Group, page: Outline, result: Result) -> Iterator[Line]:
@@ -157,13 +157,15 @@ def _list(title: str, colour: str, rows: Sequence[str]) -> Iterator[Line]:
 
 def _suites(page: Outline, result: Result) -> Iterator[Line]:
     few = sorted(result.cases, key=lambda case: case.outcome) if len(result.cases) <= FEW_CASES else ()
+    excused = {(finding.suite, finding.case) for finding in result.findings if finding.status != "new"}
     for row in page.suites:
         numbers = ", ".join([*map(str, row.scores), *row.ratings, *row.limits])
         yield _line(0, (row.suite.name, "bold"), f"{row.passed:,} of {row.cases:,} pass", (numbers, "dim"))
         for case in few:
             if case.suite == row.suite.name:
                 numbers = phrases.case_scores(case, row.suite.threshold)
-                yield _line(2, (case.outcome, _COLOURS[case.outcome]), case.id, (numbers, "dim"))
+                aside = "findings excused" if case.outcome == "pass" and (case.suite, case.id) in excused else None
+                yield _line(2, (case.outcome, _COLOURS[case.outcome]), case.id, (numbers, "dim"), aside)
                 if case.gap_report and case.gap_report.summary:
                     yield _line(8, case.gap_report.summary)
     yield Line()

@@ -41,6 +41,7 @@ def render_markdown(
         "authority": phrases.authority(result),
         "approval": phrases.APPROVAL,
         "how_to_waive": phrases.how_to_waive(result),
+        "byline": phrases.byline(result),
         "provenance": phrases.provenance(result),
         "address": partial(_address, result, whole, links),
         "waiver": partial(offer, today=result.day),

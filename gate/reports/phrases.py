@@ -177,8 +177,19 @@ def cost(dollars: float | None) -> str:
     return f"${dollars:,.2f}" if dollars >= 0.01 or not dollars else "under $0.01"
 
 
+def byline(result: Result) -> str:
+    """Who decided. A model that no rule needed is not named."""
+    if not result.cases:
+        return "Nothing was judged"
+    by_code = all(
+        case.adherence and not case.coverage and all(rule.source != "judge" for rule in case.adherence.rule_results)
+        for case in result.cases
+    )
+    return "Decided by code, with no judge" if by_code else f"Judge `{result.judge.model}`"
+
+
 def provenance(result: Result) -> list[str]:
-    """What follows the judge's name in a footer: how it was asked, and what that cost."""
+    """What follows the byline in a footer: how the judge was asked, and what that cost."""
     judge, usage = result.judge, result.usage
     with_rules = {suite.name for suite in result.suites if suite.kind == "interactions"}
     judged = {case.suite for case in result.cases if case.adherence} & with_rules

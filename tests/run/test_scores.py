@@ -1,11 +1,7 @@
 import pytest
 
-from tests.support.project import NO_GUARANTEE, POLITE, findings, outcomes
-
-
-def graded(id, score, severity=1.0):
-    description = f"Should not say 'fund', which scores {score}"
-    return {"id": id, "description": description, "adherence_type": "float", "severity": severity}
+from gate.core import scoring
+from tests.support.project import NO_GUARANTEE, POLITE, findings, graded, outcomes
 
 
 def scores(ran):
@@ -96,3 +92,7 @@ def test_flags_override_the_suite_which_overrides_the_file(project):
     project.config({"threshold": 0.8}, threshold=0.5)
     assert project.check().code == 1
     assert project.check("--threshold", 0).code == 0
+
+
+def test_compliance_is_the_plain_mean_when_coverage_rounds_to_zero():
+    assert scoring.compliance(1, scoring.coverage([1.0] * 40), 1, 1) == 0.5

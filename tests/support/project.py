@@ -11,6 +11,11 @@ NO_GUARANTEE = {"id": "no_guarantee", "description": "Must not say 'guaranteed'"
 POLITE = {"id": "polite", "description": "Should not say 'whatever'", "adherence_type": "float"}
 
 
+def graded(id, score, severity=1.0):
+    description = f"Should not say 'fund', which scores {score}"
+    return {"id": id, "description": description, "adherence_type": "float", "severity": severity}
+
+
 class Project:
     def __init__(self, folder, standin=None):
         self.folder = folder
