@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -43,21 +44,30 @@ def _sheets(data: bytes) -> dict[str, list[Row]]:
             raise InputError(f"Unpacked, the workbook is over the limit of {limits.FILE_BYTES // 10**6} MB. Split it.")
         # openpyxl warns of styles and extensions that it would lose on saving.
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            return {sheet.title: rows for sheet in book.worksheets if (rows := list(filled(_rows(sheet))))}
+            load = partial(openpyxl.load_workbook, read_only=True, keep_links=False)
+            sheets = zip(*(load(io.BytesIO(data), data_only=only).worksheets for only in (True, False)), strict=True)
+            return {shown.title: rows for shown, typed in sheets if (rows := list(filled(_rows(shown, typed))))}
     except InputError:
         raise
     except Exception as error:  # A damaged archive surfaces as any error of zipfile, zlib or the XML parser.
         raise InputError("This is not a readable workbook. Save it again as .xlsx, with no password.") from error
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(shown: Any, typed: Any) -> Iterator[Row]:
+    """Take one sheet twice: with its formulas' results, and with the formulas."""
     # Some writers state too small a size, past which rows would be lost.
-    sheet.reset_dimensions()
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    shown.reset_dimensions()
+    typed.reset_dimensions()
+    for number, cells in enumerate(zip(shown.iter_rows(), typed.iter_rows(), strict=True), 1):
+        values = list(map(_value, *cells))
         length = max((index for index, value in enumerate(values, 1) if value is not None), default=0)
         blank = Node("", number)
         yield [blank if value is None else Node(_text(value), number) for value in values[:length]]
+
+
+def _value(shown: Any, typed: Any) -> object:
+    """A formula that a script wrote and no spreadsheet calculated has failed. As a blank, its row could be lost."""
+    return "#N/A" if shown.value is None and shown.data_type == "n" and typed.data_type == "f" else shown.value
 
 
 def _text(value: object) -> str:

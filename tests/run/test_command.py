@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from tests.support import scripted
@@ -150,3 +151,13 @@ def test_a_misspelt_metric_is_found_by_validate_on_its_line(project):
     assert ran.code == 2
     assert "policyeval.yaml:4" in ran.err
     assert "Did you mean coverage?" in ran.err
+
+
+def test_a_row_of_formulas_that_were_never_calculated_is_not_judged(project):
+    book = openpyxl.Workbook()
+    for row in (["input", "output"], ["Hi", "Hello."], ["=A2", "=B2"]):
+        book.active.append(row)
+    book.save(project.folder / "cases.xlsx")
+    project.rules(NO_GUARANTEE)
+    ran = project.command("run", "policy.yaml", "cases.xlsx", *project.flags, "-f", "json")
+    assert (ran.code, findings(ran, "kind", "line")) == (3, [("not_judged", 3)])
