@@ -1,12 +1,17 @@
 ARG BASE_IMAGE=python:3.13-slim-trixie@sha256:70729b46c69b4f1e97c4822c1af3df53a1476cf5ddc6c087c0c10bc3a5678c2f
 FROM ${BASE_IMAGE}
+ARG PIP_ROOT_USER_ACTION=ignore
 
-# The commands of git that read and fetch a commit need no Perl.
+# To read and fetch a commit, git needs neither Perl nor its servers.
 RUN apt-get update -qq \
-    && apt-get install -qq --no-install-recommends git > /dev/null \
-    && rm -rf /var/lib/apt/lists/* /var/cache/apt /usr/share/doc/git* /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.*
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends git > /dev/null \
+    && cd /usr/lib/git-core \
+    && rm -rf git-daemon git-http-* git-imap-send git-sh* scalar /usr/bin/git-shell /usr/bin/scalar \
+        /usr/share/doc/git* /usr/share/locale/*/*/git.mo /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.* \
+        /var/cache/apt /var/lib/apt/lists/*
 
-# What is deleted: test suites, the web pages of litellm's proxy server, and the place names of phone numbers.
+# What is deleted: test suites, the web pages of litellm's proxy server, the place names of phone numbers, and the
+# descriptions of AWS services that neither serve models nor give credentials.
 COPY requirements/installer.txt requirements/runtime.txt /src/requirements/
 RUN python3 -m pip install --quiet --no-cache-dir --target /tmp/installer \
         --require-hashes --only-binary :all: -r /src/requirements/installer.txt \
@@ -15,7 +20,9 @@ RUN python3 -m pip install --quiet --no-cache-dir --target /tmp/installer \
         --require-hashes --only-binary :all: -r /src/requirements/runtime.txt \
     && cd /opt/venv/lib/python3*/site-packages \
     && rm -rf /tmp/installer numpy/*/tests spacy/tests srsly/tests thinc/tests \
-        litellm/proxy/_experimental/out litellm/proxy/scalar litellm/proxy/swagger phonenumbers/geodata
+        litellm/proxy/_experimental/out litellm/proxy/scalar litellm/proxy/swagger phonenumbers/geodata \
+    && find botocore/data -mindepth 1 -maxdepth 1 -type d \
+        ! -name 'bedrock*' ! -name 'sagemaker*' ! -name signin ! -name 'sso*' ! -name sts -exec rm -r {} +
 
 # Models go to the runner's temporary folder, which a workflow can cache and no checkout can write to.
 ENV HF_HOME=/github/runner_temp/policyeval-models \
