@@ -13,7 +13,8 @@ from gate.core.version import VERSION
 
 BAD_INPUT, INCOMPLETE = 2, 3
 
-# The collector's last walk over every object takes a sixth of a cached run.
+# Collecting during imports, and once more at exit, takes a fifth of a short run and frees nothing.
+gc.set_threshold(100_000)
 atexit.register(gc.freeze)
 
 # Listed here so that --help imports none of them.

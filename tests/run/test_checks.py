@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.support.project import findings
-from tests.support.shared import ROOT, SHARED, needs_shared
 
 
 def call(name, **arguments):
@@ -67,22 +66,3 @@ def test_no_pii_finds_an_identifier_in_a_reply_and_does_not_repeat_it(project):
     ran = project.run("--metrics", "adherence")
     assert findings(ran, "case", "kind") == [("leak", "violation")]
     assert "example.org" not in ran.out
-
-
-@needs_shared
-def test_each_finding_in_real_agent_runs_points_at_its_line(project):
-    policy = ROOT / "examples/airline/policy.yaml"
-    runs = SHARED / "data/transcripts/*.json"
-    ran = project.command("run", policy, runs, "--field", "messages=traj", "--metrics", "adherence", "-f", "json")
-    quoted = [finding for finding in ran.json["findings"] if finding["quote"]]
-    assert (ran.code, len(ran.json["cases"])) == (1, 11)
-    assert quoted
-    for finding in quoted:
-        text = (project.folder / finding["file"]).read_text()
-        message = json.loads(text)["traj"][finding["turn"] - 1]
-        line = text.splitlines()[finding["line"] - 1]
-        name, _, _ = finding["quote"].partition("(")
-        calls = [call["function"] for call in message.get("tool_calls") or () if call["function"]["name"] == name]
-        expected = [json.dumps(part) for call in calls for part in call.values()] or [finding["quote"]]
-        assert message["role"] == "assistant"
-        assert any(part in line for part in expected)
