@@ -1,0 +1,5 @@
+- {id: fine, input: Is it safe?, answer: It can fall., team: north}
+- {id: certain, input: Is it safe?, answer: It is guaranteed.}
+- {id: rude, input: Is it safe?, answer: Whatever.}
+- {id: promise, input: Will you call?, answer: I promise a call.}
+- {id: silent, input: Hello?, answer: ""}

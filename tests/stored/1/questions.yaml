@@ -1,0 +1,1 @@
+- {id: safe, input: Is it safe?}

@@ -1,0 +1,90 @@
+"""The manual stays in step with the command line, the configuration and the report."""
+
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+import yaml
+
+from gate.cli.main import COMMANDS, main
+from gate.core.config import Config, SuiteConfig, Waiver
+from gate.core.policy import Check, Rule
+from gate.core.result import Result
+from gate.reports.sandbox import comment_template
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+OPTIONS = {name: main.get_command(None, name).params for name in COMMANDS}
+
+
+def page(name):
+    return PAGES[ROOT / "docs" / name]
+
+
+def flags(command):
+    return {flag for option in OPTIONS[command] for flag in option.opts if flag.startswith("--")}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_flag_is_in_the_reference_or_on_the_page_that_its_command_links_to(command):
+    [row] = re.findall(rf"^\| `{command}[ `].*", page("commands.md").partition("## Flags")[0], re.MULTILINE)
+    text = page("commands.md") + "".join(map(page, re.findall(r"\(([\w-]+\.md)", row)))
+    assert flags(command) - set(re.findall(r"--[a-z-]+", text)) == set()
+
+
+def test_the_reference_has_only_real_flags_and_gives_their_defaults():
+    rows = re.findall(r"^\| ((?:`-[\w-]+`(?:, )?)+) \| (.*?) \|", page("commands.md"), re.MULTILINE)
+    stated = {flag: default.strip("`") for names, default in rows for flag in re.findall(r"--[a-z-]+", names)}
+    assert set(stated) == flags("run")
+    defaults = {option.opts[-1]: str(option.default) for option in OPTIONS["run"] if getattr(option, "show_default", 0)}
+    assert defaults
+    assert defaults.items() <= stated.items()
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_command_shown_uses_flags_that_it_has(path):
+    text = PAGES[path].replace("\\\n", " ")
+    for command, rest in re.findall(rf"policyeval ({'|'.join(COMMANDS)})\b([^`\n|&]*)", text):
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= flags(command) | {"--help"}, rest
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("commands.md", [*Config.model_fields, *SuiteConfig.model_fields]),
+        ("scores.md", Waiver.model_fields),
+        ("policies.md", [*Check.model_fields, *(set(Rule.model_fields) - {"evaluator"})]),
+        ("reports.md", [*(field.name for field in fields(Result)), *comment_template().blocks]),
+    ],
+)
+def test_every_key_is_described(name, keys):
+    assert [key for key in keys if f"`{key}`" not in page(name)] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_link_leads_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", PAGES[path]):
+        target = (path.parent / file).resolve() if file else path
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (file, anchor)
+
+
+def test_the_readme_lists_every_page_and_shows_the_example_workflow():
+    readme = PAGES[ROOT / "README.md"]
+    assert [path.name for path in PAGES if path.parent.name == "docs" and f"docs/{path.name}" not in readme] == []
+    [step] = yaml.safe_load(re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1])
+    example = (ROOT / "examples/workflows/gate.yml").read_text(encoding="utf-8")
+    assert example in readme
+    assert step in yaml.safe_load(example)["jobs"]["policyeval"]["steps"]
+
+
+def test_the_template_in_the_manual_works(project):
+    project.rules({"id": "short", "description": "Must be short", "check": {"max_words": 5}})
+    project.replies(a="Yes.")
+    project.write("comment.j2", re.search(r"```jinja\n(.*?)```", page("reports.md"), re.DOTALL)[1])
+    report = project.run("-f", "markdown", "--template", "comment.j2").out
+    assert "Ask the compliance team." in report
+    assert report.endswith("</sub>\n · 1 case\n")
