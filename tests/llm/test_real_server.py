@@ -27,6 +27,8 @@ def address():
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} --threads 1 --ctx-size 2048 --parallel 1 --offline --api-key {KEY}"
+    # Without it, a model this small repeats one sentence until it is cut off.
+    flags += " --repeat-penalty 1.5"
     with subprocess.Popen([SERVER, "--model", MODEL, *flags.split()]) as process:
         try:
             give_up = time.monotonic() + START_SECONDS
