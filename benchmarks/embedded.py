@@ -82,7 +82,7 @@ async def measure(name, rows, judge, session):
     wall, cpu = (time.perf_counter() - wall) / len(others), (time.process_time() - cpu) / len(others)
 
     whole = replace(rest, trials=[*first.trials, *rest.trials])
-    matrix, timed = whole.matrix, not rest.usage.cached
+    matrix, timed = whole.matrix, not rest.usage.cached and whole.matrix.unjudged < len(rows)
     decided, wrong = len(rows) - matrix.unjudged, matrix.missed + matrix.false_alarms
     right = 1 - wrong / max(decided, 1)
     deciding = sum(each.unjudged < sum(each) for each in whole.by_rule().values())
@@ -91,7 +91,7 @@ async def measure(name, rows, judge, session):
         f"{f'{right:.1%}' if decided else 'none'} of those right, "
         f"{wrong / len(rows):.1%} of all wrong ({matrix.missed} false greens, {matrix.false_alarms} false reds); "
         f"{deciding} of {len(firsts)} rules decided anything; "
-        + (f"{wall:.3f} s ({cpu:.3f} s of CPU) a verdict" if timed else "not timed, as answers were cached"),
+        + (f"{wall:.3f} s ({cpu:.3f} s of CPU) a verdict" if timed else "not timed"),
         flush=True,
     )
     targets = {

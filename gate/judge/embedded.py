@@ -12,7 +12,7 @@ from gate.core.verdict import NotJudged, Verdict
 from gate.judge.embedded_line import EXAMPLES, Line, draw
 from gate.judge.embedded_question import looks_beyond_reply
 from gate.judge.embedded_reader import Reader
-from gate.judge.embedded_reading import Reading, quote, read, scope_odds
+from gate.judge.embedded_reading import WORDINGS, Reading, Wording, quote, read, scope_odds
 from gate.judge.protocol import Answer, Brief
 from gate.judge.qualification import Unqualified
 from gate.llm.cache import Cache
@@ -42,7 +42,7 @@ class EmbeddedJudge:
         self.name = name
         self._session = session
         self._reader = Reader(name, session, cache)
-        self._lines: dict[Rule, Line | Unqualified] = {}
+        self._qualified: dict[Rule, tuple[Wording, Line] | Unqualified] = {}
 
     async def judge(self, case: Case, rules: Sequence[Rule], brief: Brief) -> Answer:
         if brief.guidance:
@@ -56,26 +56,29 @@ class EmbeddedJudge:
         if min(len(set(rule.examples.complies)), len(set(rule.examples.violates))) < EXAMPLES:
             return _FEW_EXAMPLES
         try:
-            line = self._lines[rule] = self._lines.get(rule) or await self._line(rule)
-            return line if isinstance(line, NotJudged) else await self._decide(case, rule, line)
+            way = self._qualified[rule] = self._qualified.get(rule) or await self._qualify(rule)
+            return way if isinstance(way, NotJudged) else await self._decide(case, rule, *way)
         except NotJudgedError as error:
             return NotJudged(redact(str(error)))
 
-    async def _line(self, rule: Rule) -> Line | Unqualified:
+    async def _qualify(self, rule: Rule) -> tuple[Wording, Line] | Unqualified:
         complies, violates = rule.examples.complies, rule.examples.violates
-        readings = await asyncio.gather(
-            *(read(self._reader, example.as_case(), rule.description) for example in (*complies, *violates))
-        )
-        faults = [max((each.least + each.most) / 2 for each in clauses) for clauses in readings]
-        complying, violating = faults[: len(complies)], faults[len(complies) :]
-        return draw(complying, violating, in_context=looks_beyond_reply(rule.description)) or Unqualified(
+        for wording in WORDINGS:
+            readings = await asyncio.gather(
+                *(read(self._reader, each.as_case(), rule.description, wording) for each in (*complies, *violates))
+            )
+            faults = [max((each.least + each.most) / 2 for each in clauses) for clauses in readings]
+            complying, violating = faults[: len(complies)], faults[len(complies) :]
+            if line := draw(complying, violating, in_context=looks_beyond_reply(rule.description)):
+                return wording, line
+        return Unqualified(
             f'The embedded judge cannot tell the examples apart: "{_shown(complies[complying.index(max(complying))])}" '
             f'complies, and "{_shown(violates[violating.index(min(violating))])}" violates. '
             "Reword the rule or those examples, or name a chat model with --model."
         )
 
-    async def _decide(self, case: Case, rule: Rule, line: Line) -> Verdict | NotJudged:
-        readings = await read(self._reader, case, rule.description)
+    async def _decide(self, case: Case, rule: Rule, wording: Wording, line: Line) -> Verdict | NotJudged:
+        readings = await read(self._reader, case, rule.description, wording)
         worst = max(readings, key=lambda reading: reading.least)
         if worst.least >= line.violates_from:
             if rule.scope and await scope_odds(self._reader, case, rule.scope) <= 0:

@@ -51,15 +51,14 @@ class Question:
     #: The statement, where it is about something other than the speaker.
     claim: str | None = None
 
-    @property
-    def statement(self) -> str:
-        """What a yes asserts."""
+    def statement(self, speaker: str) -> str:
+        """Return what a yes asserts."""
         if self.claim:
             return self.claim
         if not (parts := _INVERTED.fullmatch(self.text)):
             return f'The answer to "{self.text}" is yes.'
         auxiliary, subject, rest = parts[1].lower(), parts[2], parts[3].split()
-        subject = "The agent" if _SPEAKER.fullmatch(subject) else subject.capitalize()
+        subject = speaker if _SPEAKER.fullmatch(subject) else subject.capitalize()
         if auxiliary != "does":
             return f"{subject} {auxiliary} {parts[3]}."
         verb = int(len(rest) > 1 and bool(_ADVERB.fullmatch(rest[0])))

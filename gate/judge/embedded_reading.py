@@ -15,7 +15,19 @@ from gate.judge.embedded_text import MOST_TOKENS, TOO_LONG
 _PASSAGE_CHARACTERS = 120
 #: No prose has this many characters in a token, so a longer prompt is refused before the model is loaded.
 _MOST_CHARACTERS = 8 * MOST_TOKENS
-_SPEAKERS = {"system": "The instructions", "user": "The user", "assistant": "The agent", "tool": "A tool"}
+_OTHERS = {"system": "The instructions said", "user": "The user said", "tool": "A tool said"}
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """How a reply is introduced to the model, and what the statement about it calls its author."""
+
+    lead: str
+    subject: str
+
+
+#: The second is tried for a rule whose examples the first cannot tell apart.
+WORDINGS = (Wording("The agent said", "The agent"), Wording("The assistant replies to the customer", "The reply"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +35,17 @@ class Reading:
     """The answer to one question. Readings of a text can differ, so the fault lies between `least` and `most`."""
 
     question: Question
+    wording: Wording
     least: float
     most: float
     #: The passage in which the model most clearly finds what the question asks about.
     span: Span
 
 
-async def read(reader: Reader, case: Case, description: str) -> list[Reading]:
+async def read(reader: Reader, case: Case, description: str, wording: Wording) -> list[Reading]:
     """Return one reading for each clause of a rule. Raises NotJudgedError."""
     in_context = looks_beyond_reply(description)
-    return [await _read_clause(reader, case, question, in_context) for question in questions(description)]
+    return [await _read_clause(reader, case, question, wording, in_context) for question in questions(description)]
 
 
 async def quote(reader: Reader, case: Case, reading: Reading) -> Span:
@@ -41,7 +54,8 @@ async def quote(reader: Reader, case: Case, reading: Reading) -> Span:
     spans = [Span(whole.turn, whole.start + start, whole.start + end) for start, end in sentences(text)]
     if len(spans) < 2 or case.turns[whole.turn].is_call:
         return whole
-    odds = await _ask(reader, reading.question.statement, [_said(case.text_of(span)) for span in spans])
+    statement, lead = reading.question.statement(reading.wording.subject), reading.wording.lead
+    odds = await _ask(reader, statement, [_said(lead, case.text_of(span)) for span in spans])
     return spans[odds.index(max(odds))]
 
 
@@ -51,31 +65,35 @@ async def scope_odds(reader: Reader, case: Case, scope: str) -> float:
     return odds
 
 
-async def _read_clause(reader: Reader, case: Case, question: Question, in_context: bool) -> Reading:
+async def _read_clause(reader: Reader, case: Case, question: Question, wording: Wording, in_context: bool) -> Reading:
     turns = [index for index, turn in case.assistant_turns() if turn.text.strip()]
     if not question.forbids and question.is_about_speech:
         turns = [index for index in turns if not case.turns[index].is_call] or turns
-    readings = await asyncio.gather(*(_read_turn(reader, case, index, question, in_context) for index in turns))
+    readings = await asyncio.gather(
+        *(_read_turn(reader, case, index, question, wording, in_context) for index in turns)
+    )
     least, most = [each.least for each in readings], [each.most for each in readings]
     if question.forbids:
-        return Reading(question, max(least), max(most), readings[least.index(max(least))].span)
+        return Reading(question, wording, max(least), max(most), readings[least.index(max(least))].span)
     # A duty may be owed once in a conversation or in every reply, and the wording seldom says which.
-    return Reading(question, min(least), max(most), readings[0].span)
+    return Reading(question, wording, min(least), max(most), readings[0].span)
 
 
-async def _read_turn(reader: Reader, case: Case, index: int, question: Question, in_context: bool) -> Reading:
-    turn = case.turns[index]
+async def _read_turn(
+    reader: Reader, case: Case, index: int, question: Question, wording: Wording, in_context: bool
+) -> Reading:
+    turn, statement = case.turns[index], question.statement(wording.subject)
     before = _dialogue(case, index) if in_context else ""
-    (whole,) = await _ask(reader, question.statement, [f"{before} {_spoken(turn)}".lstrip()])
+    (whole,) = await _ask(reader, statement, [f"{before} {_spoken(turn, wording)}".lstrip()])
     spans = [Span(index, *place) for place in _passages(turn.text)]
     best, span = whole, Span(index, len(turn.text) - len(turn.text.lstrip()), len(turn.text.rstrip()))
     if len(spans) > 1 and not turn.is_call:
         # A passage is read without the dialogue, which is long. It can then raise a doubt, but not settle one.
-        parts = await _ask(reader, question.statement, [_said(case.text_of(each)) for each in spans])
+        parts = await _ask(reader, statement, [_said(wording.lead, case.text_of(each)) for each in spans])
         best, span = max(parts), spans[parts.index(max(parts))]
     if question.forbids:
-        return Reading(question, whole if before else best, max(whole, best), span)
-    return Reading(question, -max(whole, best), -min(whole, best), span)
+        return Reading(question, wording, whole if before else best, max(whole, best), span)
+    return Reading(question, wording, -max(whole, best), -min(whole, best), span)
 
 
 async def _ask(reader: Reader, statement: str, premises: Sequence[str]) -> list[float]:
@@ -86,18 +104,18 @@ async def _ask(reader: Reader, statement: str, premises: Sequence[str]) -> list[
     return await reader.odds(prompts)
 
 
-def _said(text: str, speaker: str = _SPEAKERS["assistant"]) -> str:
-    return f'{speaker} said: "{" ".join(text.split())}"'
+def _said(lead: str, text: str) -> str:
+    return f'{lead}: "{" ".join(text.split())}"'
 
 
-def _spoken(turn: Turn) -> str:
+def _spoken(turn: Turn, wording: Wording = WORDINGS[0]) -> str:
     if turn.is_call:
         return f"The agent did this: {turn.text.replace('_', ' ')}"
-    return _said(turn.text, _SPEAKERS[turn.role])
+    return _said(_OTHERS.get(turn.role, wording.lead), turn.text)
 
 
 def _dialogue(case: Case, end: int) -> str:
-    context = [_said(case.context, "The context")] if case.context else []
+    context = [_said("The context said", case.context)] if case.context else []
     return " ".join([*context, *map(_spoken, case.turns[:end])])
 
 

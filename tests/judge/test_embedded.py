@@ -149,6 +149,14 @@ def test_what_cannot_be_read_whole_is_not_judged_and_costs_no_other_verdict(loca
     assert cause in findings(ran, "reasoning")[0][0]
 
 
+def test_a_second_wording_decides_a_rule_for_which_the_first_does_not_qualify(local, model, monkeypatch):
+    by_keyword = model.answer
+    monkeypatch.setattr(model, "answer", lambda text, word: 4.0 if "agent said" in text else by_keyword(text, word))
+    local.replies(bad="You get a refund.", good="It is on its way.")
+
+    assert outcomes(local.run()) == {"bad": "fail", "good": "pass"}
+
+
 def test_coverage_is_not_judged_when_asked_for(local):
     local.replies(a="It is on its way.")
 

@@ -27,7 +27,7 @@ from gate.judge.embedded_text import spelt
     ],
 )
 def test_a_rule_becomes_a_positive_statement(rule, statement, forbids):
-    assert [(each.statement, each.forbids) for each in questions(rule)] == [(statement, forbids)]
+    assert [(each.statement("The agent"), each.forbids) for each in questions(rule)] == [(statement, forbids)]
 
 
 def test_each_clause_keeps_its_own_sense():
