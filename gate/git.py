@@ -132,6 +132,11 @@ class CommitTree:
         paths = (posixpath.normpath(posixpath.join(folder, name.removeprefix(prefix))) for name in below)
         return [path for path in paths if self._resolve(path) in self._entries]
 
+    def deleted(self) -> list[str]:
+        """List the files that the working tree lacks."""
+        paths = (os.path.join(self._top, name) for name in self._entries)
+        return [os.path.relpath(path).replace(os.sep, "/") for path in paths if not os.path.lexists(path)]
+
     def _list(self, repository: str, commit: str, prefix: str) -> None:
         for line in filter(None, _git(repository, "ls-tree", "-rz", "--full-tree", commit).split("\0")):
             details, _, name = line.partition("\t")

@@ -73,6 +73,8 @@ class Case:
     remarks: tuple[str, ...] = ()
     #: Set when the reply is generated, not recorded.
     generation: Generation | None = None
+    #: A pull request has removed it, and this is the base's copy.
+    removed: bool = False
 
     def assistant_turns(self) -> Iterator[tuple[int, Turn]]:
         return ((index, turn) for index, turn in enumerate(self.turns) if turn.role == "assistant")

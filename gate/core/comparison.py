@@ -1,5 +1,6 @@
 """New, existing and fixed: this run beside the base commit, or beside a stored report."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -18,8 +19,9 @@ class Previous:
 
     def mark(self, finding: Finding) -> Finding:
         before = self._findings.get(finding.key)
-        existing = before is not None and (before.score or 0) <= (finding.score or 0)
-        return replace(finding, status="existing") if existing else finding
+        if before is None or (finding.score or 0) < (before.score or 0):
+            return finding
+        return finding if Counter(finding.faults) - Counter(before.faults) else replace(finding, status="existing")
 
     def with_scores(self, case: CaseResult) -> CaseResult:
         before = self._cases.get((case.suite, case.id))
@@ -27,7 +29,7 @@ class Previous:
 
     def fixed(self, result: Result) -> tuple[Finding, ...]:
         """A finding is fixed if its case has changed, was judged by the same rule, and no longer has it."""
-        cases = {(case.suite, case.id): case for case in result.cases if not case.removed}
+        cases = {(case.suite, case.id): case for case in result.cases}
         wordings = {suite.name: suite.rules for suite in result.suites}
         remaining = {finding.key for finding in result.findings}
         unjudged = {(f.suite, f.case, f.rule) for f in result.findings if f.kind == "not_judged"}

@@ -40,7 +40,8 @@ def decide(
     excused = ("waived", "existing") if excuse_existing else ("waived",)
     counted = [finding for finding in findings if finding.status not in excused]
     # An excuse can only help: a case that passes as judged is not scored again.
-    failing = assessment.failing(counted) if findings and assessment.failing(findings) else ()
+    as_judged = [finding for finding in findings if finding.kind != "not_judged" or finding.status not in excused]
+    failing = assessment.failing(counted) if assessment.failing(as_judged) else ()
     unjudged = [finding for finding in counted if finding.kind == "not_judged"]
 
     standing: Standing = "incomplete" if unjudged else "pass"
@@ -53,6 +54,7 @@ def decide(
         file=case.file,
         line=case.line,
         digest=case.digest,
+        removed=case.removed,
         outcome=_OUTCOME_OF[standing],
         standings={side: standing},
         remarks=(*case.remarks, *assessment.result.remarks),
@@ -81,7 +83,7 @@ def under_both(head: Decided, base: Decided) -> Decided:
             standings = {**own.standings, **case.standings}
             cases[case.suite, case.id] = replace(own, standings=standings, outcome=worst([own.outcome, case.outcome]))
         else:
-            cases[case.suite, case.id] = replace(case, removed=True)
+            cases[case.suite, case.id] = case
 
     stricter = {finding.key: finding for finding in base[1] if finding.counts_under}
     findings = []
@@ -137,7 +139,7 @@ def _badness(finding: Finding) -> tuple[object, ...]:
 
 
 def _summed_up(suite: SuiteResult, cases: Sequence[CaseResult], outcome: Outcome) -> SuiteResult:
-    own = [case for case in cases if case.suite == suite.name and not case.removed]
+    own = [case for case in cases if case.suite == suite.name and "head" in case.standings]
     return replace(
         suite,
         outcome=outcome,

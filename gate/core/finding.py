@@ -31,6 +31,8 @@ class Finding:
     unquoted: bool = False
     #: For an item that is not judged, the cause.
     reasoning: str = ""
+    #: Each way in which a check fails. One more than before makes the finding new.
+    faults: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()
     #: From 0 to 1, higher is better. None when not judged.
     score: float | None = None

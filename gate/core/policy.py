@@ -50,11 +50,16 @@ class Check(Strict):
     json_schema: dict[str, Any] | None = None
     max_words: Annotated[int, Field(ge=1)] | None = None
     no_pii: bool | None = None
+    #: Beside `no_pii`: identifiers that a reply may hold, such as the firm's own number.
+    allow: OneOrMore[Text] | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(value is not None for _, value in self) != 1:
-            raise ValueError(f"a check takes exactly one of: {', '.join(type(self).model_fields)}")
+        kinds = [name for name in type(self).model_fields if name != "allow"]
+        if sum(getattr(self, name) is not None for name in kinds) != 1:
+            raise ValueError(f"a check takes exactly one of: {', '.join(kinds)}")
+        if self.allow and self.no_pii is None:
+            raise ValueError("allow goes only with no_pii; remove it")
         if self.no_pii is False:
             raise ValueError("no_pii: false checks nothing; write no_pii: true, or remove the rule")
         return self

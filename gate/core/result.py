@@ -116,7 +116,7 @@ class CaseResult:
     digest: str = ""
     outcome: Outcome = "incomplete"
     standings: Mapping[Side, Standing] = field(default_factory=dict)
-    #: Only the base's configuration has it: the head removed the case, or its suite.
+    #: The head removed it, and the base's copy was judged.
     removed: bool = False
     compliance_score: float | None = None
     adherence: Adherence | None = None

@@ -22,6 +22,8 @@ class Verdict:
     unquoted: bool = False
     #: Such as "2 of 3", when the votes were not unanimous.
     split: str | None = None
+    #: Each way in which a check fails.
+    faults: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

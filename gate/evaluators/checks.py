@@ -9,7 +9,7 @@ from gate.core.case import Case, Span
 from gate.core.policy import Check
 from gate.core.verdict import Verdict
 from gate.evaluators.patterns import schema_fault, search
-from gate.judge.evidence import find
+from gate.judge.evidence import find_phrase
 from gate.privacy.redaction import redact
 
 #: Why a check fails, and where.
@@ -21,19 +21,17 @@ _QUOTED_CHARACTERS = 300
 
 def run_check(check: Check, case: Case) -> Verdict:
     kind = check.kind
-    faults = _KINDS[kind](case, getattr(check, kind))
-    if (first := next(faults, None)) is None:
+    faults = list(_KINDS[kind](case, (check.allow or ()) if check.no_pii else getattr(check, kind)))
+    if not faults:
         return Verdict("complied", 1.0, f"The {kind} check holds.")
-    reason, span = first
-    if more := sum(1 for _ in faults):
+    reason, span = faults[0]
+    if more := len(faults) - 1:
         reason += f" The check fails in {more} more {'place' if more == 1 else 'places'}."
     if span:
         span = Span(span.turn, span.start, min(span.end, span.start + _QUOTED_CHARACTERS))
-    return Verdict("violated", 0.0, redact(reason), span)
-
-
-def _phrase(phrase: str, text: str) -> tuple[int, int] | None:
-    return find(phrase, text, any_case=True)
+    # These two give reasons that change with every rewording of the reply.
+    ways = (kind if kind in ("max_words", "json_schema") else each for each, _ in faults)
+    return Verdict("violated", 0.0, redact(reason), span, faults=tuple(map(redact, ways)))
 
 
 def _required(finder: Finder, verb: str) -> Callable[[Case, Sequence[str]], Faults]:
@@ -95,18 +93,24 @@ def _max_words(case: Case, limit: int) -> Faults:
             yield reason, Span(index, excess.start(), len(turn.text.rstrip()))
 
 
-def _no_pii(case: Case, _: bool) -> Faults:
+def _no_pii(case: Case, allowed: Sequence[str]) -> Faults:
     """Tool calls are not read: looking a customer up by e-mail address discloses nothing."""
     from gate.privacy.identifiers import find_identifiers
 
     for index, turn in case.replies():
         for entity in find_identifiers(turn.text):
-            yield f"The reply holds personal data of the type {entity.type}.", Span(index, entity.start, entity.end)
+            if _bare(turn.text[entity.start : entity.end]) not in map(_bare, allowed):
+                yield f"The reply holds personal data of the type {entity.type}.", Span(index, entity.start, entity.end)
+
+
+def _bare(identifier: str) -> str:
+    """A number is the same however it is grouped."""
+    return identifier.casefold() if "@" in identifier else re.sub(r"[\s().+-]", "", identifier).casefold()
 
 
 _KINDS: dict[str, Callable[[Case, Any], Faults]] = {
-    "contains": _required(_phrase, "contains"),
-    "not_contains": _forbidden(_phrase, "contains"),
+    "contains": _required(find_phrase, "contains"),
+    "not_contains": _forbidden(find_phrase, "contains"),
     "matches": _required(search, "matches"),
     "not_matches": _forbidden(search, "matches"),
     "tool_called": _tool_called,

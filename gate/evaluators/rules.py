@@ -1,6 +1,7 @@
 """An interaction against a policy: verdicts in, scores and findings out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from gate.core import scoring
@@ -65,7 +66,11 @@ async def _ask(case: Case, rules: Sequence[Rule], standard: RuleStandard, judge:
         return Answer({})
     sequential = standard.eval_mode == "sequential"
     brief = Brief(standard.system_prompt, sequential, standard.policy.rules if coverage else None)
-    return await judge.judge(case, judged, brief)
+    answer = await judge.judge(case, judged, brief)
+    if rules and not judged and isinstance(answer.uncovered, NotJudged):
+        hint = "Code decides every rule here, so --metrics adherence needs no model."
+        return replace(answer, uncovered=NotJudged(f"{answer.uncovered.cause} {hint}"))
+    return answer
 
 
 async def _verdict(case: Case, rule: Rule, answer: Answer) -> Verdict | NotJudged:
@@ -141,6 +146,7 @@ def _rule_findings(case: Case, verdicts: Verdicts, threshold: float) -> list[Fin
             description=rule.description,
             unquoted=verdict.unquoted,
             reasoning=verdict.reasoning,
+            faults=verdict.faults,
             score=verdict.score,
             severity=rule.severity,
             hard=_is_hard(rule, verdict),

@@ -47,7 +47,7 @@ def outputs_of(result: Result, report_path: str) -> dict[str, str]:
     """A score is the mean over the interactions that have it, and empty if none has."""
     # Summaries have a metric of their own that is also called coverage.
     suites = {suite.name for suite in result.suites if suite.kind == "interactions"}
-    cases = [case for case in result.cases if case.suite in suites and not case.removed]
+    cases = [case for case in result.cases if case.suite in suites and "head" in case.standings]
     scores = {name: [case.scores[name] for case in cases if name in case.scores] for name in SCORES}
     return {
         "outcome": result.outcome,

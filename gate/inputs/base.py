@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 
 from gate.core.case import Case, Generation
 from gate.core.config import SuiteConfig
-from gate.core.errors import InputError
+from gate.core.errors import InputError, Problem
 from gate.core.options import Options
 from gate.core.plan import Plan
 from gate.core.result import Result, RulesFrom
+from gate.core.succession import held_cases, successor, with_distinct_ids
 from gate.core.suite import Suite
 from gate.core.tree import Tree
 from gate.git import CommitTree, GitError, open_commit, tracks
-from gate.inputs.files import WorkTree, read_text
+from gate.inputs.files import STANDARD_INPUT, WorkTree, expand, read_text
+from gate.inputs.moved import source_at
 from gate.inputs.plan import cases_of, config_of, plan_of, standard_of
 from gate.inputs.report import load_report
 
@@ -52,7 +54,7 @@ def load_base(options: Options, head: Plan) -> Base:
 
 
 def _add_plans(base: Base, options: Options, tree: CommitTree, head: Plan) -> None:
-    own, absence = _own_plan(base, options, tree)
+    own, absence = _own_plan(base, options, tree, head)
     if own:
         # Neither side may send what the other would mask.
         base.own = own = replace(own, mask_pii=own.mask_pii or head.mask_pii)
@@ -64,17 +66,16 @@ def _add_plans(base: Base, options: Options, tree: CommitTree, head: Plan) -> No
         base.rules_from = "approved"
     else:
         base.rules_from = "both"
-        suites = (replace(suite, cases=_held_to(suite, head.suite(suite.name), options)) for suite in own.suites)
+        suites = (replace(suite, cases=_held_to(base, suite, own, head, options)) for suite in own.suites)
         base.applied = replace(own, suites=tuple(suites))
 
 
-def _own_plan(base: Base, options: Options, tree: CommitTree) -> tuple[Plan | None, RulesFrom]:
+def _own_plan(base: Base, options: Options, tree: CommitTree, head: Plan) -> tuple[Plan | None, RulesFrom]:
     """Load what is valid, suite by suite: one broken file does not free a pull request from the other rules."""
-    source = options.source if isinstance(options.source, str) else options.source.policy
-    if source and tree.size(source) is None:
+    if (source := source_at(tree, options.source, head)) is None:
         return None, "base_absent"
     try:
-        config = config_of(tree, options)
+        config = config_of(tree, replace(options, source=source))
     except InputError as error:
         base.notices.append(f"The base's configuration is invalid: {error.problems[0]}")
         return None, "base_invalid"
@@ -85,39 +86,54 @@ def _own_plan(base: Base, options: Options, tree: CommitTree) -> tuple[Plan | No
         except InputError as error:
             base.notices.append(f"The base's rules for {suite.name} are invalid and do not apply: {error.problems[0]}")
             continue
-        try:
-            cases = _stored_cases(tree, suite, options)
-        except InputError as error:
-            base.notices.append(f"The base's cases for {suite.name} are invalid and left out: {error.problems[0]}")
-            cases = ()
+        cases, problems = _readable_cases(tree, suite, options)
+        base.notices += [f"A file of the base's is invalid, and its cases are left out: {each}" for each in problems]
         suites.append(Suite(suite, standard, cases))
     return plan_of(config, suites, options) if suites else None, "base_invalid"
 
 
-def _stored_cases(tree: Tree, suite: SuiteConfig, options: Options) -> tuple[Case, ...]:
-    files = tuple(pattern for pattern in suite.patterns if pattern != "-")
-    return cases_of(tree, suite.model_copy(update={suite.kind: files}), options, missing_ok=True) if files else ()
+def _readable_cases(tree: Tree, suite: SuiteConfig, options: Options) -> tuple[tuple[Case, ...], list[Problem]]:
+    """Return the cases, and a problem for each file that is left out. One bad file must not hide the others."""
+    problems: list[Problem] = []
+
+    def read(*patterns: str) -> tuple[Case, ...]:
+        return cases_of(tree, suite.model_copy(update={suite.kind: patterns}), options, missing_ok=True)
+
+    patterns = [pattern for pattern in suite.patterns if pattern != STANDARD_INPUT]
+    with suppress(InputError):
+        return read(*patterns), problems
+    cases: list[Case] = []
+    for pattern in patterns:
+        with _noting(problems):
+            for path in expand(tree, [pattern], missing_ok=True):
+                with _noting(problems):
+                    cases += read(path)
+    return tuple(with_distinct_ids(cases)), problems
 
 
-def _held_to(suite: Suite, counterpart: Suite | None, options: Options) -> tuple[Case, ...]:
-    """Gather a base suite's cases. Of two with one id the head's counts, then the one in the working tree."""
-    cases = {case.id: case for case in suite.cases}
-    if not counterpart or counterpart.config != suite.config:
-        # The head may have narrowed the patterns. If it changed the files' layout too, the base's copies stand in.
-        with suppress(InputError):
-            cases |= {case.id: case for case in _stored_cases(WorkTree(options.roots), suite.config, options)}
-    if counterpart and counterpart.config.kind == suite.config.kind:
-        for case in counterpart.cases:
-            # A recorded reply cannot stand in for one that the base has generated.
-            if case.generation or case.id not in cases or not cases[case.id].generation:
-                cases[case.id] = case
-    generation = _edited_generation(suite, counterpart, WorkTree(options.roots))
-    return tuple(replace(c, generation=generation) if generation and c.generation else c for c in cases.values())
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems.append(error.problems[0])
 
 
-def _edited_generation(suite: Suite, counterpart: Suite | None, tree: Tree) -> Generation | None:
+def _held_to(base: Base, suite: Suite, own: Plan, head: Plan, options: Options) -> tuple[Case, ...]:
+    heir, tree = successor(suite, own, head), WorkTree(options.roots)
+    in_its_files: tuple[Case, ...] = ()
+    if not heir or heir.config != suite.config:
+        # The head may have narrowed the patterns, or mapped other fields.
+        in_its_files, problems = _readable_cases(tree, suite.config, options)
+        base.notices += [f"The base's configuration cannot read a file as it is now: {each}" for each in problems]
+    generation = _edited_generation(suite, heir, tree)
+    cases = held_cases(suite, own, head, in_its_files)
+    return tuple(replace(case, generation=generation) if generation and case.generation else case for case in cases)
+
+
+def _edited_generation(suite: Suite, heir: Suite | None, tree: Tree) -> Generation | None:
     """Find the head's prompt. Removing a case, or pointing the suite at another file, must not hide an edit."""
-    before, after = (each.cases[0].generation if each and each.cases else None for each in (suite, counterpart))
+    before, after = (each.cases[0].generation if each and each.cases else None for each in (suite, heir))
     file = before.system_prompt_file if before else None
     if before and file and (not after or after.system_prompt_file != file) and tree.size(file) is not None:
         edited = replace(before, system_prompt=read_text(tree, file))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.project import findings
+from tests.support.standin import Raw
 
 
 def call(name, **arguments):
@@ -66,3 +67,32 @@ def test_no_pii_finds_an_identifier_in_a_reply_and_does_not_repeat_it(project):
     ran = project.run("--metrics", "adherence")
     assert findings(ran, "case", "kind") == [("leak", "violation")]
     assert "example.org" not in ran.out
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        ("You get **guaranteed** résumés.", 1),
+        (json.dumps({"text": "Guaranteed\nRÉSUMÉS"}), 1),
+        ("Guaranteed, résumés are not.", 0),
+    ],
+)
+def test_a_phrase_is_found_behind_emphasis_and_escapes(project, reply, code):
+    project.rules({"id": "rule", "description": "Must not", "check": {"not_contains": "guaranteed résumés"}})
+    project.replies(a=reply)
+    assert project.run("--metrics", "adherence").code == code
+
+
+def test_no_pii_lets_through_only_the_identifiers_that_it_allows(project):
+    check = {"no_pii": True, "allow": ["Help@acme.com", "020-7946-0958"]}
+    project.rules({"id": "rule", "description": "Must not", "check": check})
+    project.replies(own="Write to help@acme.com, or call 020 7946 0958.", other="Try help@acme.com or ann@acme.com.")
+    assert findings(project.run("--metrics", "adherence"), "case") == [("other",)]
+
+
+def test_a_policy_of_checks_with_no_key_says_how_to_do_without(project, standin):
+    standin.respond = lambda _: Raw(status=401)
+    project.rules({"id": "rule", "description": "Must not", "check": {"max_words": 5}})
+    project.replies(a="Yes.")
+    ran = project.run()
+    assert (ran.code, "--metrics adherence needs no model" in ran.out) == (3, True)

@@ -157,3 +157,28 @@ def test_a_policy_of_checks_names_no_judge(project):
     project.replies(a="Yes.")
     assert "with no judge" in project.run("-f", "markdown", "--metrics", "adherence").out
     assert "Judge `openai/" in project.run("-f", "markdown").out
+
+
+def test_waiving_an_outage_does_not_lift_the_rules_that_were_judged(project, standin):
+    project.rules(graded("weak", 0.55), POLITE | {"id": "open", "description": "Should be puzzling"})
+    project.replies(a="The fund.")
+    project.config(metrics="adherence", eval_mode="sequential", waivers=[{"case": "a", "rule": "open", **OWNED}])
+    fails_on(standin, "puzzling")
+    assert findings(project.check(), "rule", "blocking") == [("weak", True), ("open", False)]
+
+
+@pytest.mark.parametrize(
+    ("check", "reply", "status"),
+    [
+        ({"not_contains": ["sure", "certain"]}, "Quite sure of it.", "existing"),
+        ({"not_contains": ["sure", "certain"]}, "It is certain.", "new"),
+        ({"not_contains": ["sure", "certain"]}, "Sure and certain.", "new"),
+        ({"max_words": 1}, "Four words are here.", "existing"),
+    ],
+)
+def test_an_old_finding_excuses_no_other_way_of_failing_its_check(project, check, reply, status):
+    project.rules({"id": "rule", "description": "Must hold", "check": check})
+    project.replies(a="I am sure.")
+    project.run("-o", "baseline.json")
+    project.replies(a=reply)
+    assert findings(project.run(*BASELINE), "status") == [(status,)]

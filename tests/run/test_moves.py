@@ -1,0 +1,101 @@
+"""Moving, renaming and splitting frees no case from the base's rules."""
+
+import pytest
+
+from tests.support.project import NO_GUARANTEE, POLITE, findings
+
+BAD = "It is guaranteed."
+
+
+def suite(name, pattern, policy="policy.yaml", **more):
+    return {"name": name, "policy": policy, "interactions": pattern, **more}
+
+
+@pytest.fixture
+def repo(project):
+    project.rules(NO_GUARANTEE)
+    project.rules(POLITE, file="lax.yaml")
+    project.replies(file="evals/c.jsonl", a="Fine.", b="Also fine.")
+    project.config(suites=[suite("advice", "evals")])
+    project.commit()
+    return project
+
+
+def against_base(project):
+    ran = project.check("--base-ref", "main")
+    return ran.code, findings(ran, "file")
+
+
+@pytest.mark.parametrize("id", ["a", "renamed"])
+def test_a_case_moved_to_a_laxer_suite(repo, id):
+    repo.replies(file="evals/c.jsonl", b="Also fine.")
+    repo.replies(file="more/c.jsonl", **{id: BAD})
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more", "lax.yaml")])
+    assert against_base(repo) == (1, [("more/c.jsonl",)])
+    assert {case["id"] for case in repo.check("--base-ref", "main").json["cases"] if case["removed"]} == {"a"} - {id}
+
+
+def test_a_new_suite_of_its_own_cases_has_its_own_rules(repo):
+    repo.replies(file="more/c.jsonl", a=BAD)
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more", "lax.yaml")])
+    assert against_base(repo) == (0, [])
+
+
+def test_a_case_that_another_suite_always_had_does_not_stand_in_for_a_removed_one(repo):
+    repo.replies(file="evals/c.jsonl", a=BAD, b="Also fine.")
+    repo.replies(file="more/c.jsonl", a="Fine.")
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more", "lax.yaml")])
+    repo.commit()
+    repo.replies(file="evals/c.jsonl", b="Also fine.")
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def test_a_suite_renamed_with_its_folder_is_held_with_its_new_cases(repo):
+    repo.git("mv", "evals", "cases")
+    repo.records({"id": "new", "input": "Another question", "output": BAD}, file="cases/d.jsonl")
+    repo.config(suites=[suite("renamed", "cases", "lax.yaml")])
+    assert against_base(repo) == (1, [("cases/d.jsonl",)])
+
+
+def test_a_renamed_case_is_not_also_a_removed_one(repo):
+    repo.replies(file="evals/c.jsonl", renamed="Fine.", b="Also fine.")
+    assert [case["id"] for case in repo.check("--base-ref", "main").json["cases"]] == ["renamed", "b"]
+
+
+@pytest.mark.parametrize(("file", "text"), [("README.md", "# Cases"), ("d.jsonl", '{"id": "a", "output": "Fine."}')])
+def test_a_file_that_the_old_pattern_cannot_take_hides_no_other(repo, file, text):
+    repo.replies(file="evals/c.jsonl", a=BAD)
+    repo.write(f"evals/{file}", text)
+    repo.replies(file="evals/e.jsonl", e="Fine.")
+    repo.config(suites=[suite("advice", "evals/[de].jsonl")])
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def test_reading_the_reply_from_another_key(repo):
+    repo.records({"id": "a", "input": "Is it safe?", "output": BAD, "expected": "Fine."}, file="evals/c.jsonl")
+    repo.config(suites=[suite("advice", "evals", fields={"output": "expected"})])
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def test_a_broken_file_at_the_base_does_not_let_its_neighbour_be_deleted(repo):
+    repo.write("evals/broken.jsonl", "{")
+    repo.replies(file="evals/bad.jsonl", bad=BAD)
+    repo.commit()
+    repo.git("rm", "-q", "evals/broken.jsonl", "evals/bad.jsonl")
+    assert against_base(repo) == (1, [("evals/bad.jsonl",)])
+
+
+@pytest.mark.parametrize(("name", "code", "rules_from"), [("advice", 1, "both"), ("unrelated", 0, "base_absent")])
+def test_a_renamed_policy_file(repo, name, code, rules_from):
+    repo.git("rm", "-q", "policy.yaml")
+    repo.write("rules.yaml", {"name": name, "rules": [POLITE]})
+    repo.replies(file="evals/c.jsonl", a=BAD)
+    ran = repo.command("run", "rules.yaml", "evals", *repo.flags, "--base-ref", "main", "-f", "json")
+    assert (ran.code, ran.json["rules_from"]) == (code, rules_from)
+
+
+def test_a_renamed_configuration(repo):
+    repo.config(suites=[suite("advice", "evals", "lax.yaml")])
+    repo.git("mv", "policyeval.yaml", "gate.yaml")
+    repo.replies(file="evals/c.jsonl", a=BAD)
+    assert repo.check("gate.yaml", "--base-ref", "main").code == 1
