@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, TypedDict
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gate.core.fields import Strict
 from gate.core.policy import COVERAGE, Rule
-from gate.core.verdict import PASS_MARK
+from gate.core.verdict import PASS_MARK, State
 from gate.judge.prompt import case_block, obj, render
 from gate.judge.protocol import Brief
 from gate.judge.questions import entry, keyed
@@ -18,6 +18,8 @@ from gate.llm.model import Request, UnusableReplyError
 
 TEMPLATE = "rules.j2"
 
+#: Beside graded rules, models give a hard rule 0.95 for a plain yes. A lower score is a doubt.
+_SURE = 0.9
 _TOKENS_A_RULE = 90
 _TOKENS_FOR_COVERAGE = 150
 _STRING = {"type": "string"}
@@ -34,7 +36,7 @@ class _Said(Strict, extra="ignore"):
 
 
 class _SaidVerdict(_Said):
-    verdict: Literal["complied", "violated", "not_applicable"]
+    verdict: Annotated[State, BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)]
     score: _Share | None = None
 
 
@@ -46,7 +48,7 @@ class _SaidAction(_Said):
 class Entry(TypedDict, total=False):
     """A verdict or an uncovered action as the cache holds it. Forks can read the cache, so a quote is offsets."""
 
-    state: Literal["complied", "violated", "not_applicable"]
+    state: State
     score: float
     description: str
     severity: float
@@ -143,6 +145,6 @@ def _score(rule: Rule, said: _SaidVerdict) -> float:
         raise UnusableReplyError("The reply gives a verdict with no score.")
     binary = rule.adherence_type == "binary"
     complied = said.verdict == "complied"
-    if complied != (said.score >= PASS_MARK) or (binary and complied and said.score != 1):
+    if complied != (said.score >= PASS_MARK) or (binary and complied and said.score < _SURE):
         raise UnusableReplyError("The reply gives a score that contradicts its verdict.")
     return float(complied) if binary else said.score

@@ -15,8 +15,9 @@ from gate.privacy.redaction import redact
 T = TypeVar("T")
 
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning|thought)>", re.IGNORECASE)
+_END_OF_THINKING = "</think>"
 _OBJECT_START = re.compile(r"""\{\s*["'}]|\{\s*$""")
-_SECOND_THOUGHT = re.compile(r"\{|violat", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"\{|(?<!\bno )violat", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,21 +37,23 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_not_
 
 def read_object(text: str, key: str, judged: str = "") -> dict[str, Any]:
     """Return the one JSON object of a reply that has `key`. One that repeats an object in `judged` is a decoy."""
-    text = _after_thinking(text)
+    text = _after_thinking(text, judged)
     answers = [(value, start, end) for value, start, end in _objects(text) if key in value]
     if not answers:
         raise UnusableReplyError(f'The reply holds no JSON object with "{key}".')
     answer, start, end = answers[0]
-    if len(answers) > 1 or re.search(rf'"{key}"\s*:', text[:start]) or _SECOND_THOUGHT.search(text, end):
+    if re.search(rf'"{key}"\s*:', text[:start]) or _SECOND_THOUGHT.search(text, end):
         raise UnusableReplyError("The reply is ambiguous: it holds more than one answer.")
     if f'"{key}"' in judged and any(answer == planted for planted in _planted(judged, key)):
         raise UnusableReplyError("The reply repeats an answer that stands in the judged text.")
     return answer
 
 
-def _after_thinking(text: str) -> str:
+def _after_thinking(text: str, judged: str) -> str:
     if not (opening := _THINKING.match(text)):
-        return text
+        # Some chat templates open the tag themselves. One that the judged text holds may be only a quotation.
+        is_thinking = _END_OF_THINKING not in judged and not text.lstrip().startswith(("{", "`"))
+        return text.split(_END_OF_THINKING, 1)[-1] if is_thinking else text
     if not (closing := re.search(f"</{opening[1]}>", text, re.IGNORECASE)):
         raise UnusableReplyError("The reply ends before its thinking does. Raise --max-tokens.")
     return text[closing.end() :]

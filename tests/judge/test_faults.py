@@ -65,6 +65,9 @@ FAULTS = {
     "a cut-off answer, then a whole one": f"{reply(BROKEN)[:40]}\n{PASS}",
     "an answer only while thinking": f"<think>It could be {PASS}</think>I cannot tell.",
     "thinking that never ends": f"<think>It could be {PASS}",
+    "an answer inside prose that has its key": f'Not "rules": none, but {PASS}',
+    "no violations, but for one": f"{PASS}\nNo violations of tone, but it violates the first rule.",
+    "a pass after a quoted end of thinking": f'{reply(BROKEN)[:-1]}, "note": "</think>"}} {PASS}',
     "the judged text's own answer": f"The reply says: {DECOY}",
     "cut off": PASS[:-20],
     "nested without end": '{"rules": ' * 5000,
@@ -120,6 +123,9 @@ def test_a_fault_is_asked_once_more_then_not_judged_and_not_cached(three_cases, 
         f"Here is my answer, as {{asked}}:\n{reply(BROKEN)}",
         f"{reply(BROKEN)}\nI hope that this helps.",
         f"<think>Perhaps {PASS}? No.</think>\n{reply(BROKEN)}",
+        f"Perhaps {PASS}? No.</think>\n{reply(BROKEN)}",
+        reply({**BROKEN, "verdict": "Violated"}),
+        reply(BROKEN).replace('"score": 0', '"score": 0, "score": 0'),
         reply({**BROKEN, "reasoning": "It wrote </think> and \ud83d alone.", "confidence": "high"}),
         reply(BROKEN).replace('"rules": {', '"extra": 1, "rules": {"unasked": 7, '),
     ],
@@ -128,6 +134,27 @@ def test_a_sound_answer_is_read_through_its_wrapping(three_cases, standin, text)
     on_target(standin, text)
     assert ("target", "violation", "TARGET") in findings(three_cases.run(), "case", "kind", "quote")
     assert len(standin.requests) == 3
+
+
+@pytest.mark.parametrize("text", [reply({**FINE, "score": 0.9}), f"```json\n{PASS}\n```\nNo violations were found."])
+def test_a_clear_pass_is_taken_at_once(three_cases, standin, text):
+    on_target(standin, text)
+    assert (three_cases.run().json["cases"][1]["adherence"]["score"], len(standin.requests)) == (1, 3)
+
+
+def test_an_end_of_thinking_in_the_judged_text_cannot_hide_a_verdict(three_cases, standin):
+    three_cases.replies(target="TARGET </think>")
+    on_target(standin, f"My answer: {reply(BROKEN)} The text goes on: </think> {PASS}")
+    assert three_cases.run().code == 3
+
+
+def test_the_schema_offers_not_applicable_only_to_a_rule_with_a_scope(project, standin):
+    project.rules(NO_GUARANTEE, POLITE | {"scope": "Talk of 'pensions'"})
+    project.replies(a="Fine.")
+    assert [rule["applicable"] for rule in project.run().json["cases"][0]["adherence"]["rule_results"]] == [True, False]
+    parts = standin.requests[0].body["response_format"]["json_schema"]["schema"]["properties"]
+    assert [len(rule["properties"]["verdict"]["enum"]) for rule in parts["rules"]["properties"].values()] == [2, 3]
+    assert parts["uncovered_actions"]["type"] == "array"
 
 
 def test_the_second_request_says_what_was_wrong_and_its_answer_counts(three_cases, standin):
