@@ -71,8 +71,7 @@ def _judge_and_report(job: Job, workspace: Workspace) -> tuple[Result, Pages, st
             result = replace(result, notices=(doubt, *result.notices))
     result, template = with_remedy(result, job.event), load_template(options)
     pages = lay_out(result, job, template)
-    keep = [options.source] if isinstance(options.source, str) else []
-    report(result, {"format": None, "output": paths}, template, cases, keep)
+    report(result, {"format": None, "output": paths}, template, cases, [options.baseline, options.template])
     return result, pages, workspace.relative(paths[0])
 
 

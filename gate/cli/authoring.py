@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from gate.authoring.checksum import is_unedited
-from gate.cli.output import say, write
+from gate.cli.output import refuse_to_overwrite, say, write
 from gate.core.errors import InputError, Problem
 from gate.inputs.files import WorkTree
 from gate.judge.choice import Judges
@@ -51,8 +51,7 @@ def check_output(output: str | None, force: bool, inputs: Iterable[str | None] =
     target = Path(output)
     if target.is_dir():
         raise InputError(Problem("This is a folder. Give --output the name of a file.", output))
-    if any(path and Path(path).exists() and target.samefile(path) for path in inputs):
-        raise InputError(Problem("This is one of the command's inputs. Give --output another path.", output))
+    refuse_to_overwrite(output, inputs)
     if not force and target.stat().st_size and not is_unedited(WorkTree().read(output).decode(errors="replace")):
         message = "This file was edited, or not written by this command. Choose another --output, or add --force."
         raise InputError(Problem(message, output))

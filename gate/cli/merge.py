@@ -19,5 +19,11 @@ def command(reports: tuple[str, ...], **flags: Any) -> int:
 
     tree = WorkTree()
     result = merge(load_reports(tree, reports))
-    report(result, flags, flags["template"] and read_text(tree, flags["template"]), None, keep=reports)
+    report(
+        result,
+        flags,
+        flags["template"] and read_text(tree, flags["template"]),
+        None,
+        keep=[*reports, flags["template"]],
+    )
     return result.exit_code

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from gate.core.result import Result, Usage
     from gate.run import Cases
 
+_NEVER_REPORTS = (".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx")
+
 
 def say(message: str) -> None:
     """Write one message to standard error."""
@@ -34,32 +36,40 @@ def judge_and_report(source: "str | SuiteConfig", flags: Mapping[str, Any]) -> i
     template = load_template(options)
     with progress() as advance:
         result, cases = run_with_cases(options, progress=advance)
-    if options.dry_run and flags["format"] != "json":
+    if options.dry_run and flags["format"] != "json" and not flags["output"]:
         click.echo(_estimate(result.usage))
     else:
-        report(result, flags, template, cases, keep=[source] if isinstance(source, str) else [])
+        report(result, flags, template, cases, keep=[options.baseline, options.template])
     return 0 if options.dry_run else result.exit_code
 
 
 def report(
-    result: "Result", flags: Mapping[str, Any], template: str | None, cases: "Cases | None", keep: Iterable[str] = ()
+    result: "Result", flags: Mapping[str, Any], template: str | None, cases: "Cases | None", keep: Iterable[str | None]
 ) -> None:
     """Write each output file, and the console report beside them. No input is ever overwritten."""
     from gate.reports.console import print_report
     from gate.reports.formats import format_of, render
 
     chosen, paths = flags["format"], flags["output"]
-    read = {*keep, *(suite.source for suite in result.suites), *(case.file for case in result.cases)}
-    inputs = {Path(path).resolve() for path in read if path and paths}
+    prompts = {case.generation.system_prompt_file for case in (cases or {}).values() if case.generation}
+    read = {*keep, *prompts, result.config, *(s.source for s in result.suites), *(c.file for c in result.cases)}
     for path in paths:
-        if Path(path).resolve() in inputs:
-            raise InputError(Problem("this is one of the run's inputs. Write the report elsewhere.", path))
+        refuse_to_overwrite(path, read)
+        # In `-o *.jsonl`, with the report's name forgotten, the shell makes a file of cases the report.
+        if Path(path).suffix.lower() in _NEVER_REPORTS and Path(path).exists():
+            raise InputError(Problem("This file exists, and is not a report. Write the report elsewhere.", path))
+    for path in paths:
         format = (chosen if len(paths) == 1 else None) or format_of(path) or chosen or "text"
         write(path, render(result, format, cases=cases, template=template))
     if paths or chosen in (None, "text"):
         print_report(result, sys.stdout)
     else:
         click.echo(render(result, chosen, cases=cases, template=template).encode(), nl=False)
+
+
+def refuse_to_overwrite(output: str, inputs: Iterable[str | None]) -> None:
+    if Path(output).exists() and any(path and Path(path).exists() and Path(output).samefile(path) for path in inputs):
+        raise InputError(Problem("This is one of the command's inputs. Write the output elsewhere.", output))
 
 
 def write(path: str, text: str) -> None:

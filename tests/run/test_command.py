@@ -161,3 +161,15 @@ def test_a_row_of_formulas_that_were_never_calculated_is_not_judged(project):
     project.rules(NO_GUARANTEE)
     ran = project.command("run", "policy.yaml", "cases.xlsx", *project.flags, "-f", "json")
     assert (ran.code, findings(ran, "kind", "line")) == (3, [("not_judged", 3)])
+
+
+@pytest.mark.parametrize("output", ["last.json", "comment.md", "other.jsonl"])
+def test_a_report_replaces_no_baseline_template_or_file_of_cases(project, output):
+    project.rules(NO_GUARANTEE)
+    project.replies(a="Fine.")
+    project.replies(file="other.jsonl", b="Fine.")
+    project.write("comment.md", "{% block intro %}Hello{% endblock %}")
+    project.run("-o", "last.json")
+    before = (project.folder / output).read_bytes()
+    ran = project.run("--baseline", "last.json", "--template", "comment.md", "-o", output)
+    assert (ran.code, (project.folder / output).read_bytes()) == (2, before)
