@@ -108,11 +108,13 @@ async def measure(name, rows, judge, session):
 async def main(arguments):
     session = Session()
     cache = Cache(arguments.cache_dir, print)
-    judge = EmbeddedJudge(arguments.model, session, cache)
     sets = {name: SETS[name]() for name in arguments.sets or ([] if arguments.nuanced else SETS)}
     if arguments.nuanced:
         sets["nuanced"] = with_examples(load_labels(WorkTree(), [arguments.nuanced]))
-    missed = [miss for name, rows in sets.items() for miss in await measure(name, rows, judge, session)]
+    missed = []
+    for name, rows in sets.items():
+        # A new judge counts what an earlier set left in the cache, so that such a set is not timed.
+        missed += await measure(name, rows, EmbeddedJudge(arguments.model, session, cache), session)
     cache.close()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"Peak memory {peak / 1e9:.2f} GB; load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -13,6 +13,7 @@ from gate.judge.embedded_line import EXAMPLES, Line, draw
 from gate.judge.embedded_question import looks_beyond_reply
 from gate.judge.embedded_reader import Reader
 from gate.judge.embedded_reading import WORDINGS, Reading, Wording, quote, read, scope_odds
+from gate.judge.embedded_text import TOO_LONG, UNREADABLE
 from gate.judge.protocol import Answer, Brief
 from gate.judge.qualification import Unqualified
 from gate.llm.cache import Cache
@@ -64,10 +65,7 @@ class EmbeddedJudge:
     async def _qualify(self, rule: Rule) -> tuple[Wording, Line] | Unqualified:
         complies, violates = rule.examples.complies, rule.examples.violates
         for wording in WORDINGS:
-            readings = await asyncio.gather(
-                *(read(self._reader, each.as_case(), rule.description, wording) for each in (*complies, *violates))
-            )
-            faults = [max((each.least + each.most) / 2 for each in clauses) for clauses in readings]
+            faults = await asyncio.gather(*(self._fault(each, rule, wording) for each in (*complies, *violates)))
             complying, violating = faults[: len(complies)], faults[len(complies) :]
             if line := draw(complying, violating, in_context=looks_beyond_reply(rule.description)):
                 return wording, line
@@ -76,6 +74,15 @@ class EmbeddedJudge:
             f'complies, and "{_shown(violates[violating.index(min(violating))])}" violates. '
             "Reword the rule or those examples, or name a chat model with --model."
         )
+
+    async def _fault(self, example: Example, rule: Rule, wording: Wording) -> float:
+        try:
+            readings = await read(self._reader, example.as_case(), rule.description, wording)
+        except NotJudgedError as error:
+            if str(error) in (TOO_LONG, UNREADABLE):
+                raise NotJudgedError(f'The example "{_shown(example)}" was not read. {error}') from error
+            raise
+        return max((each.least + each.most) / 2 for each in readings)
 
     async def _decide(self, case: Case, rule: Rule, wording: Wording, line: Line) -> Verdict | NotJudged:
         readings = await read(self._reader, case, rule.description, wording)

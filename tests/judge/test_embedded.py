@@ -127,6 +127,7 @@ def test_a_rule_about_the_context_is_read_with_it(local, model):
         ({"complies": WITHOUT, "violates": WITH[:2]}, "needs three examples"),
         ({"complies": WITHOUT, "violates": WITH[:1] * 3}, "needs three examples"),
         ({"complies": WITHOUT, "violates": [*WITH, "Have your money back."]}, '"Have your money back." violates'),
+        ({"complies": [*WITHOUT, FILLER * 30], "violates": WITH}, 'The example "The shop has'),
         ({"complies": WITH, "violates": WITHOUT}, "cannot tell the examples apart"),
     ],
 )
