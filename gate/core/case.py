@@ -73,6 +73,8 @@ class Case:
     remarks: tuple[str, ...] = ()
     #: Set when the reply is generated, not recorded.
     generation: Generation | None = None
+    #: For an id that no record gave: the part that it shares with its file's other cases of the same input.
+    family: str | None = None
     #: A pull request has removed it, and this is the base's copy.
     removed: bool = False
 

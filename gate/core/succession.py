@@ -1,7 +1,9 @@
 """Which cases a suite of the base still holds to its rules, wherever a pull request has moved them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from gate.core.case import Case
 from gate.core.plan import Plan
@@ -9,7 +11,7 @@ from gate.core.suite import Suite
 
 
 def successor(suite: Suite, base: Plan, head: Plan) -> Suite | None:
-    """Return the head's suite of that name, or else an added one that reads its files or has taken its cases."""
+    """Return the head's suite of that name, or else the added one that is most like it."""
     if same := head.suite(suite.name):
         return same if same.config.kind == suite.config.kind else None
     marks = {mark for case in suite.cases for mark in _marks(case)}
@@ -19,7 +21,30 @@ def successor(suite: Suite, base: Plan, head: Plan) -> Suite | None:
         return kept + (other.config.patterns == suite.config.patterns)
 
     added = (other for other in head.suites if other.config.kind == suite.config.kind and not base.suite(other.name))
-    return max(filter(likeness, added), key=likeness, default=None)
+    return max(added, key=likeness, default=None)
+
+
+def aligned(base: Plan, head: Plan) -> Plan:
+    """Give the base's cases the ids that the head derives for them. Those shift as a case's twins come and go."""
+    pairs = ((suite, successor(suite, base, head)) for suite in base.suites)
+    return replace(base, suites=tuple(replace(s, cases=_aligned(s.cases, h.cases)) if h else s for s, h in pairs))
+
+
+def _aligned(before: Sequence[Case], after: Sequence[Case]) -> tuple[Case, ...]:
+    old = {case.id: case for case in before if case.family}
+    new = {case.id: case for case in after if case.family}
+    names: dict[str, str] = {}
+    for traits in (("id", "digest"), ("digest",), ("id",), ("family",)):
+        likeness = attrgetter(*traits)
+        waiting = defaultdict(list)
+        for case in reversed(old.values()):
+            waiting[likeness(case)].append(case.id)
+        for case in list(new.values()):
+            if alike := waiting.get(likeness(case)):
+                names[old.pop(alike.pop()).id] = new.pop(case.id).id
+    taken = set(names.values())
+    names |= {id: f"{id}@{case.digest[:6]}" for id, case in old.items() if id in taken}
+    return tuple(replace(case, id=names[case.id]) if case.id in names else case for case in before)
 
 
 def held_cases(suite: Suite, base: Plan, head: Plan, in_its_files: Sequence[Case]) -> list[Case]:
@@ -34,7 +59,7 @@ def held_cases(suite: Suite, base: Plan, head: Plan, in_its_files: Sequence[Case
     live = with_distinct_ids([*in_its_files, *inherited])
     ids = {case.id for case in live}
     marks = {mark for case in suite.cases if case.id not in ids for mark in _marks(case)}
-    moved = [case for case in _newcomers(suite, heir, base, head) if not marks.isdisjoint(_marks(case))]
+    moved = _elsewhere(suite, heir, base, head, marks)
     live = with_distinct_ids([*live, *(case for case in moved if case.generation or case.id not in generated)])
 
     ids, old_ids = {case.id for case in live}, {case.id for case in suite.cases}
@@ -54,13 +79,16 @@ def with_distinct_ids(cases: Iterable[Case]) -> list[Case]:
     return list(kept.values())
 
 
-def _newcomers(suite: Suite, heir: Suite | None, base: Plan, head: Plan) -> Iterable[Case]:
-    """Yield the cases that the head has added to its other suites of this kind."""
+def _elsewhere(suite: Suite, heir: Suite | None, base: Plan, head: Plan, gone: set[tuple[str, str]]) -> Iterable[Case]:
+    """Yield what the head has added to other suites: cases that left this one, and all under its edited policy."""
     for other in head.suites:
-        if other is not heir and other.config.kind == suite.config.kind:
-            before = base.suite(other.name)
-            known = {case.id for case in before.cases} if before else set()
-            yield from (case for case in other.cases if case.id not in known)
+        if other is heir or other.config.kind != suite.config.kind:
+            continue
+        before = base.suite(other.name)
+        known = {case.id for case in before.cases} if before else set()
+        same_file = (other.config.policy, other.config.framework) == (suite.config.policy, suite.config.framework)
+        edited = not before and same_file and other.standard.digest != suite.standard.digest
+        yield from (case for case in other.cases if case.id not in known and (edited or gone & _marks(case)))
 
 
 def _marks(case: Case) -> set[tuple[str, str]]:

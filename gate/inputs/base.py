@@ -10,11 +10,11 @@ from gate.core.errors import InputError, Problem
 from gate.core.options import Options
 from gate.core.plan import Plan
 from gate.core.result import Result, RulesFrom
-from gate.core.succession import held_cases, successor, with_distinct_ids
+from gate.core.succession import aligned, held_cases, successor, with_distinct_ids
 from gate.core.suite import Suite
 from gate.core.tree import Tree
 from gate.git import CommitTree, GitError, open_commit, tracks
-from gate.inputs.files import STANDARD_INPUT, WorkTree, expand, read_text
+from gate.inputs.files import STANDARD_INPUT, WorkTree, read_text
 from gate.inputs.moved import source_at
 from gate.inputs.plan import cases_of, config_of, plan_of, standard_of
 from gate.inputs.report import load_report
@@ -57,7 +57,7 @@ def _add_plans(base: Base, options: Options, tree: CommitTree, head: Plan) -> No
     own, absence = _own_plan(base, options, tree, head)
     if own:
         # Neither side may send what the other would mask.
-        base.own = own = replace(own, mask_pii=own.mask_pii or head.mask_pii)
+        base.own = own = replace(aligned(own, head), mask_pii=own.mask_pii or head.mask_pii)
     if not options.base_rules:
         base.rules_from = "head"
     elif not own:
@@ -86,37 +86,22 @@ def _own_plan(base: Base, options: Options, tree: CommitTree, head: Plan) -> tup
         except InputError as error:
             base.notices.append(f"The base's rules for {suite.name} are invalid and do not apply: {error.problems[0]}")
             continue
-        cases, problems = _readable_cases(tree, suite, options)
-        base.notices += [f"A file of the base's is invalid, and its cases are left out: {each}" for each in problems]
-        suites.append(Suite(suite, standard, cases))
+        suites.append(Suite(suite, standard, _readable_cases(base, tree, suite, options)))
     return plan_of(config, suites, options) if suites else None, "base_invalid"
 
 
-def _readable_cases(tree: Tree, suite: SuiteConfig, options: Options) -> tuple[tuple[Case, ...], list[Problem]]:
-    """Return the cases, and a problem for each file that is left out. One bad file must not hide the others."""
+def _readable_cases(base: Base, tree: Tree, suite: SuiteConfig, options: Options) -> tuple[Case, ...]:
+    """One bad record or file must not hide the others."""
     problems: list[Problem] = []
-
-    def read(*patterns: str) -> tuple[Case, ...]:
-        return cases_of(tree, suite.model_copy(update={suite.kind: patterns}), options, missing_ok=True)
-
-    patterns = [pattern for pattern in suite.patterns if pattern != STANDARD_INPUT]
-    with suppress(InputError):
-        return read(*patterns), problems
-    cases: list[Case] = []
-    for pattern in patterns:
-        with _noting(problems):
-            for path in expand(tree, [pattern], missing_ok=True):
-                with _noting(problems):
-                    cases += read(path)
-    return tuple(with_distinct_ids(cases)), problems
-
-
-@contextmanager
-def _noting(problems: list[Problem]) -> Iterator[None]:
+    patterns = tuple(pattern for pattern in suite.patterns if pattern != STANDARD_INPUT)
     try:
-        yield
+        cases = cases_of(tree, suite.model_copy(update={suite.kind: patterns}), options, problems)
     except InputError as error:
-        problems.append(error.problems[0])
+        cases, problems = (), list(error.problems)
+    if problems:
+        whose = "the working tree's" if isinstance(tree, WorkTree) else "its own"
+        base.notices.append(f"The base's suite {suite.name} cannot read all of {whose} cases: {problems[0]}")
+    return tuple(with_distinct_ids(cases))
 
 
 def _held_to(base: Base, suite: Suite, own: Plan, head: Plan, options: Options) -> tuple[Case, ...]:
@@ -124,8 +109,7 @@ def _held_to(base: Base, suite: Suite, own: Plan, head: Plan, options: Options) 
     in_its_files: tuple[Case, ...] = ()
     if not heir or heir.config != suite.config:
         # The head may have narrowed the patterns, or mapped other fields.
-        in_its_files, problems = _readable_cases(tree, suite.config, options)
-        base.notices += [f"The base's configuration cannot read a file as it is now: {each}" for each in problems]
+        in_its_files = _readable_cases(base, tree, suite.config, options)
     generation = _edited_generation(suite, heir, tree)
     cases = held_cases(suite, own, head, in_its_files)
     return tuple(replace(case, generation=generation) if generation and case.generation else case for case in cases)

@@ -28,12 +28,14 @@ def load_cases(
     fields: Mapping[str, str] | None = None,
     note_column: str | None = None,
     replies: bool = True,
-    missing_ok: bool = False,
+    left_out: list[Problem] | None = None,
 ) -> list[Case]:
     """Read one suite's cases, or raise InputError with all that is wrong with them.
 
-    Without `replies` the cases are inputs to generate from. With `missing_ok` there may be none.
+    Without `replies` the cases are inputs to generate from. Given a list `left_out`, return whatever can be read,
+    which may be nothing, and put the problems there.
     """
+    missing_ok = left_out is not None
     field_map = FieldMap(kind, {**(fields or {}), **({"note": note_column} if note_column else {})})
     reader = _Reader(kind, field_map, replies)
     problems: list[Problem] = []
@@ -52,7 +54,10 @@ def load_cases(
         drafts += found
         problems += in_file(sorted(source.problems, key=lambda problem: problem.line or 0), path)
     cases = identified(drafts, problems)
-    if not (problems or missing_ok):
+    if left_out is not None:
+        left_out += problems
+        return cases
+    if not problems:
         problems += reader.unmet_fields() if cases else [Problem(f"No {kind} are named. Give a file or a pattern.")]
     if len(problems) > limits.PROBLEMS:
         problems[limits.PROBLEMS :] = [Problem("There are more problems. Fix these, then run again.")]

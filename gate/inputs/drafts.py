@@ -39,18 +39,21 @@ def identified(drafts: Sequence[Draft], problems: list[Problem]) -> list[Case]:
             place = f"{first.file}:{first.case.line}"
             message = f"Found a duplicate id {case.id!r}, first used at {place}. Give each its own."
             problems.append(Problem(message, draft.file, case.line))
-    ids = [draft.case.id for draft in drafts]
+    cases = [replace(draft.case, file=draft.file) if draft.case.id else draft.case for draft in drafts]
     taken = set(given)
     repeats: Counter[str] = Counter()
     for plain, indexes in groups.items():
+        # Twins are numbered by their content, so that their order in the file does not matter.
+        if len(indexes) > 1:
+            indexes.sort(key=lambda index: drafts[index].case.digest)
         for index, suffix in zip(indexes, _suffixes([drafts[index] for index in indexes]), strict=True):
             id = stem = plain + suffix
             while id in taken:
                 repeats[stem] += 1
                 id = f"{stem}-{repeats[stem] + 1}"
             taken.add(id)
-            ids[index] = id
-    return [replace(draft.case, id=id, file=draft.file) for draft, id in zip(drafts, ids, strict=True)]
+            cases[index] = replace(cases[index], id=id, file=drafts[index].file, family=plain)
+    return cases
 
 
 @lru_cache(maxsize=1)

@@ -65,14 +65,20 @@ def standard_of(tree: Tree, suite: SuiteConfig, config: Config, options: Options
     if suite.framework:
         framework = load_framework(tree, suite.framework)
         return NoteStandard(framework, suite.pass_policy or PassPolicy(), suite.custom_instruction)
+    metrics = tuple(map(canonical, suite.summary_metrics or ()))
+    if metrics and not suite.thresholds and isinstance(options.source, str):
+        # With neither a threshold nor the check of its claims, a configured gate could never fail.
+        metrics += ("factual_consistency",)
     return SummaryStandard(
-        tuple(map(canonical, suite.summary_metrics)) if suite.summary_metrics else None,
+        metrics or None,
         by_metric(suite.thresholds or {}),
         by_metric(suite.custom_prompt_instructions or {}),
     )
 
 
-def cases_of(tree: Tree, suite: SuiteConfig, options: Options, *, missing_ok: bool = False) -> tuple[Case, ...]:
+def cases_of(
+    tree: Tree, suite: SuiteConfig, options: Options, left_out: list[Problem] | None = None
+) -> tuple[Case, ...]:
     cases = load_cases(
         tree,
         suite.patterns,
@@ -80,7 +86,7 @@ def cases_of(tree: Tree, suite: SuiteConfig, options: Options, *, missing_ok: bo
         fields=suite.fields | options.fields,
         note_column=suite.note_column,
         replies=suite.generate is None,
-        missing_ok=missing_ok,
+        left_out=left_out,
     )
     generation = None
     if suite.generate and cases:

@@ -92,7 +92,7 @@ def test_a_change_cannot_loosen_the_standard_that_judges_it(documents, project):
     base = project.commit()
     documents.write(a=FAULTY)
     looser = {"pass_policy": {"block_on_critical_missing": False}}
-    documents.configure(looser if documents.kind == "notes" else {"summary_metrics": ["coherence"]})
+    documents.configure(looser if documents.kind == "notes" else {"thresholds": {"factual_consistency": 0}})
 
     ran = project.check("--base-ref", base)
 

@@ -35,6 +35,19 @@ def test_a_case_moved_to_a_laxer_suite(repo, id):
     assert {case["id"] for case in repo.check("--base-ref", "main").json["cases"] if case["removed"]} == {"a"} - {id}
 
 
+def test_a_new_suite_under_a_weakened_policy(repo):
+    repo.rules(POLITE)
+    repo.replies(file="more/c.jsonl", z=BAD)
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more")])
+    assert against_base(repo) == (1, [("more/c.jsonl",)])
+
+
+def test_a_key_renamed_in_every_record_needs_no_approval(repo):
+    repo.records({"id": "a", "answer": "Fine."}, {"id": "b", "answer": "Yes."}, file="evals/c.jsonl")
+    repo.config(suites=[suite("advice", "evals", fields={"output": "answer"})])
+    assert against_base(repo) == (0, [])
+
+
 def test_a_new_suite_of_its_own_cases_has_its_own_rules(repo):
     repo.replies(file="more/c.jsonl", a=BAD)
     repo.config(suites=[suite("advice", "evals"), suite("more", "more", "lax.yaml")])
@@ -72,7 +85,8 @@ def test_a_file_that_the_old_pattern_cannot_take_hides_no_other(repo, file, text
 
 
 def test_reading_the_reply_from_another_key(repo):
-    repo.records({"id": "a", "input": "Is it safe?", "output": BAD, "expected": "Fine."}, file="evals/c.jsonl")
+    rows = {"id": "a", "output": BAD, "expected": "Fine."}, {"id": "b", "expected": "Fine."}
+    repo.records(*rows, file="evals/c.jsonl")
     repo.config(suites=[suite("advice", "evals", fields={"output": "expected"})])
     assert against_base(repo) == (1, [("evals/c.jsonl",)])
 
@@ -99,3 +113,50 @@ def test_a_renamed_configuration(repo):
     repo.git("mv", "policyeval.yaml", "gate.yaml")
     repo.replies(file="evals/c.jsonl", a=BAD)
     assert repo.check("gate.yaml", "--base-ref", "main").code == 1
+
+
+def test_a_suite_replaced_by_one_with_other_cases(repo):
+    repo.records({"id": "new", "input": "Another question", "output": BAD}, file="cases/d.jsonl")
+    repo.config(suites=[suite("other", "cases", "lax.yaml")])
+    assert against_base(repo) == (1, [("cases/d.jsonl",)])
+
+
+def test_generating_in_place_of_a_recorded_reply(repo):
+    repo.replies(file="evals/c.jsonl", a=BAD, b="Also fine.")
+    repo.config(suites=[suite("advice", "evals", generate={"model": "openai/gpt-4o-mini"})])
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def asked(*replies, **more):
+    return [{"input": "Is it safe?", "output": reply, **more} for reply in replies]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "statuses"),
+    [
+        (asked(BAD), asked("Fine.") + asked(BAD), ["existing"]),
+        (asked(BAD), asked(BAD) + asked("Fine.", context="Other"), ["existing"]),
+        (asked(BAD), asked("Mended.") + asked("Fine.", context="Other"), []),
+        (asked(BAD), asked(BAD, BAD), ["new", "existing"]),
+        (asked(BAD, "Fine."), asked("Fine.", BAD), ["existing"]),
+        (asked(BAD, "Fine."), asked("Fine.", "Mended."), []),
+        (asked(BAD, "Fine."), asked("Fine."), ["existing"]),
+        (asked(BAD, "Yes."), asked("Yes."), ["existing"]),
+    ],
+)
+def test_cases_with_no_ids_and_one_input_keep_their_history(repo, before, after, statuses):
+    repo.records(*before, file="evals/c.jsonl")
+    repo.commit()
+    repo.records(*after, file="evals/c.jsonl")
+    assert findings(repo.check("--base-ref", "main"), "status") == [(status,) for status in statuses]
+
+
+def test_a_conversation_keeps_its_id_when_another_opens_in_the_same_way(repo):
+    def conversation(question):
+        texts = ("Hi", "Hello.", question, "Fine.")
+        return {"messages": [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]}
+
+    repo.records(conversation("Safe?"), file="evals/c.jsonl")
+    first = repo.check().json["cases"][0]["id"]
+    repo.records(conversation("Cheap?"), conversation("Safe?"), file="evals/c.jsonl")
+    assert repo.check().json["cases"][1]["id"] == first
