@@ -28,8 +28,9 @@ def load_policy_from_dict(data: Mapping[str, Any]) -> Policy:
     return documents.policy_from_dict(dict(data))
 
 
-def load_policy_from_string(text: str, fmt: str = "yaml") -> Policy:
-    """Read a policy from text. `fmt` is `yaml` or `json`."""
+def load_policy_from_string(text: str, fmt: str | None = None) -> Policy:
+    """Read a policy from text. `fmt` is `yaml` or `json`; without it, text that opens as JSON does is JSON."""
+    fmt = fmt or ("json" if "".join(text[:200].split()).startswith('{"') else "yaml")
     if fmt.lower() not in ("yaml", "yml", "json"):
         raise InputError(f"The format {fmt!r} is unknown. Give 'yaml' or 'json'.")
     return documents.policy_from_text(text, f"<text>.{fmt.lower()}")

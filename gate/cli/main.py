@@ -12,6 +12,8 @@ from gate.core.errors import InputError, NotJudgedError
 from gate.core.version import VERSION
 
 BAD_INPUT, INCOMPLETE = 2, 3
+#: Set in click's `meta` under --fail-on never, when not even a crash may block.
+ADVISORY = "advisory"
 
 # Collecting during imports, and once more at exit, takes a fifth of a short run and frees nothing.
 gc.set_threshold(100_000)
@@ -58,6 +60,7 @@ class _Commands(click.Group):
         except Exception as error:
             # Python's own exit code for a crash is 1, which here means violations.
             code = _complain(INCOMPLETE, f"internal error, please report it: {_described(error)}")
+            code = 0 if ctx.meta.get(ADVISORY) else code
         sys.exit(code)
 
 

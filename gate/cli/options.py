@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from gate.cli.main import ADVISORY
+
 if TYPE_CHECKING:
     from gate.core.config import SuiteConfig
     from gate.core.options import Options
@@ -131,6 +133,7 @@ def options_from(source: "str | SuiteConfig", flags: Mapping[str, Any]) -> "Opti
     from gate.core.config import RuleOptions
     from gate.core.options import Options
 
+    click.get_current_context().meta[ADVISORY] = flags["fail_on"] == "never"
     given = {field.name: flags[field.name] for field in fields(Options) if field.name in flags}
     given |= {
         "source": source,

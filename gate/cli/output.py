@@ -36,7 +36,7 @@ def judge_and_report(source: "str | SuiteConfig", flags: Mapping[str, Any]) -> i
     template = load_template(options)
     with progress() as advance:
         result, cases = run_with_cases(options, progress=advance)
-    if options.dry_run and flags["format"] != "json" and not flags["output"]:
+    if options.dry_run and not flags["format"] and not flags["output"]:
         click.echo(_estimate(result.usage))
     else:
         report(result, flags, template, cases, keep=[options.baseline, options.template])

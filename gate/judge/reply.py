@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning|thought)>", re.IGNORECASE)
 _END_OF_THINKING = "</think>"
 _OBJECT_START = re.compile(r"""\{\s*["'}]|\{\s*$""")
-_SECOND_THOUGHT = re.compile(r"\{|(?<!\bno )violat", re.IGNORECASE)
+_OBJECTION = re.compile(r"(?<!\bno )(?<!\bnot )violat", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -28,11 +28,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _not_a_number(_: str) -> NoReturn:
-    raise UnusableReplyError("The reply holds NaN or Infinity where a number belongs.")
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_not_a_number, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, strict=False)
 
 
 def read_object(text: str, key: str, judged: str = "") -> dict[str, Any]:
@@ -42,7 +38,8 @@ def read_object(text: str, key: str, judged: str = "") -> dict[str, Any]:
     if not answers:
         raise UnusableReplyError(f'The reply holds no JSON object with "{key}".')
     answer, start, end = answers[0]
-    if re.search(rf'"{key}"\s*:', text[:start]) or _SECOND_THOUGHT.search(text, end):
+    taken_back = _OBJECTION.search(text, end) and '"violated"' not in text[start:end]
+    if taken_back or "{" in text[end:] or re.search(rf'"{key}"\s*:', text[:start]):
         raise UnusableReplyError("The reply is ambiguous: it holds more than one answer.")
     if f'"{key}"' in judged and any(answer == planted for planted in _planted(judged, key)):
         raise UnusableReplyError("The reply repeats an answer that stands in the judged text.")

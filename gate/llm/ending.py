@@ -39,6 +39,9 @@ def ending_of(data: Any) -> Ending:
     if at(data, "promptFeedback", "blockReason"):
         return "filtered"
     word = str(next(filter(None, (at(data, *place) for place in PLACES)), "")).lower()
+    # Some gateways give no word. An object that was cut off would not parse.
+    if not word and str(at(data, "choices", 0, "message", "content")).rstrip("` \n").endswith("}"):
+        return "complete"
     return next((ending for ending, words in WORDS.items() if word in words), "unknown")
 
 

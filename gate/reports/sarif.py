@@ -11,7 +11,7 @@ from gate.reports import phrases
 from gate.reports.headline import headline
 from gate.reports.json_report import json_text
 from gate.reports.links import uri
-from gate.reports.outline import wording
+from gate.reports.outline import outline, wording
 from gate.reports.plain import one_line, shortened, visible
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -27,7 +27,7 @@ def render_sarif(result: Result) -> str:
     unjudged = any(finding.kind == "not_judged" and finding.status != "waived" for finding in result.findings)
     notifications = [
         *({"level": "error", "message": _message(text)} for text in result.errors),
-        *({"level": "note", "message": _message(text)} for text in result.notices),
+        *({"level": "note", "message": _message(text)} for text in outline(result).notes),
     ]
     run = {
         "tool": {

@@ -173,3 +173,16 @@ def test_a_report_replaces_no_baseline_template_or_file_of_cases(project, output
     before = (project.folder / output).read_bytes()
     ran = project.run("--baseline", "last.json", "--template", "comment.md", "-o", output)
     assert (ran.code, (project.folder / output).read_bytes()) == (2, before)
+
+
+@pytest.mark.parametrize(("fail_on", "code"), [("any", 3), ("never", 0)])
+def test_a_crash_is_incomplete_and_blocks_no_advisory_gate(project, monkeypatch, fail_on, code):
+    monkeypatch.setattr("gate.run.load_plan", None)
+    ran = project.run("--fail-on", fail_on)
+    assert (ran.code, "internal error" in ran.err) == (code, True)
+
+
+def test_a_suite_of_summaries_with_no_threshold_can_still_fail(project):
+    project.records({"full_text": "The shop opens at nine.", "summary": "The shop sells rockets."})
+    project.config(suites=[{"name": "digests", "summaries": "cases.jsonl", "summary_metrics": ["coverage"]}])
+    assert project.check().code == 1
