@@ -1,7 +1,7 @@
 """Which of a record's keys holds what. All the others are metadata."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -81,26 +81,36 @@ class Fields:
         if (key := self._key(path)) is not None:
             self._used.add(key)
             return self._members[key]
+        if not (trail := self._trail(path)):
+            return None
+        self._used.add(self._key(_steps(path)[0]) or "")
+        return trail[-1]
+
+    def around(self, name: str) -> list[Node]:
+        """Return what a field's path leads through. The rest of that is neither read nor metadata."""
+        path = self._map.paths.get(name)
+        return self._trail(path)[:-1] if path and self._key(path) is None else []
+
+    def _trail(self, path: str) -> list[Node]:
         first, *rest = _steps(path)
         if first == path or (key := self._key(first)) is None:
-            return None
-        node = self._members[key]
+            return []
+        trail = [self._members[key]]
         for step in rest:
-            node = embedded(node)
+            node = embedded(trail[-1])
             if step in node:
-                node = node[step]
+                trail.append(node[step])
             elif re.fullmatch(r"-?\d{1,9}", step) and node.is_list and -len(node.value) <= int(step) < len(node.value):
-                node = list(node)[int(step)]
+                trail.append(list(node)[int(step)])
             else:
-                return None
-        self._used.add(key)
-        return node
+                return []
+        return trail
 
     def _key(self, name: str) -> str | None:
         return name if name in self._members else self._keys.get(folded(name))
 
-    def unused(self, among: Collection[str]) -> list[str]:
-        return [key for key in self._members if key not in self._used and folded(key) in among]
+    def unused(self) -> list[tuple[str, Node]]:
+        return [(key, node) for key, node in self._members.items() if key not in self._used]
 
     def lacks(self, *names: str) -> InputError:
         keys = list(self._members)
@@ -112,7 +122,7 @@ class Fields:
         )
 
     def metadata(self) -> dict[str, Any]:
-        return small({key: node for key, node in self._members.items() if key not in self._used})
+        return small(dict(self.unused()))
 
 
 def small(members: Mapping[str, Node]) -> dict[str, Any]:

@@ -4,18 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gate.core.case import Case
-from gate.inputs import openai_chat
+from gate.inputs import openai_chat, tool_calls
 from gate.inputs.drafts import Draft
 from gate.inputs.field_map import Fields
 from gate.inputs.json_reader import embedded
 from gate.inputs.messages import is_conversation, new_transcript, read_input, read_messages, read_output, read_system
 from gate.inputs.nodes import Node
+from gate.inputs.stray_replies import refuse_stray_reply
 from gate.inputs.transcript import ERRORED, Transcript
 
-#: Where other tools keep a reply. Taken for metadata, it would pass unread while the history before it is judged.
-_REPLY_KEYS = frozenset(
-    ("response", "completion", "reply", "answer", "content", "message", "outputs", "actual_output", "output_text")
-)
 _CONVERSATION_KEYS = ("conversation_id", "conversationId", "thread_id", "chat_id", "session_id", "sessionId")
 _EMPTY_REPLY = "The assistant's final reply is empty. Record it again, or remove the case."
 _NO_ERROR = frozenset(("", "false", "0", "0.0", "none", "null", "nan", "no", "n/a", "-", "{}", "[]"))
@@ -39,22 +36,19 @@ def read_interaction(fields: Fields, *, replies: bool) -> Iterator[Draft]:
         raise fields.lacks("output", "messages")
 
     _read_prompt(transcript, fields, messages, asked, output)
-    if replies and output is None and not defect and not _ends_in_reply(transcript):
-        for key in fields.unused(_REPLY_KEYS):
-            raise fields.record[key].error(
-                f"The messages end without a reply, and {key!r} would not be judged. If it is the reply, "
-                f"add --field output={key}. If not, rename it."
-            )
-        transcript.silent = transcript.silent or fields.is_mapped("output")
-    if replies and messages is None and output is not None and _read_calls_beside(transcript, fields, output):
-        output = output if output.text.strip() else None
     context = _context(fields.take("context"))
+    if replies and not defect and (output is None or (transcript.ends_in_reply and not output.text.strip())):
+        refuse_stray_reply(transcript, fields)
+        if not transcript.ends_in_reply:
+            transcript.silent = transcript.silent or fields.is_mapped("output")
+    calls = _calls_beside(fields) if replies else []
     metadata = fields.metadata()
     outputs = [] if output is None or not replies else openai_chat.candidates(output) or [output]
     for index, reply in enumerate(outputs or [None]):
         branch = transcript.fork() if len(outputs) > 1 else transcript
-        if reply is not None and not (_ends_in_reply(branch) and reply.text in ("", branch.turns[-1].text)):
+        if reply is not None and not (branch.ends_in_reply and reply.text in ("", branch.turns[-1].text)):
             read_output(branch, reply)
+        tool_calls.add_to_reply(branch, calls)
         name = f"{id}-{index + 1}" if id and index else id
         yield draft_of(branch, fields.record.line, metadata, replies=replies, id=name, context=context, defect=defect)
 
@@ -80,9 +74,8 @@ def draft_of(
         if not turns and not transcript.remarks:
             raise Node(None, line).error("There is no input to generate a reply to. Add a user message.")
     case = Case(id, tuple(turns), context, None, line, metadata, defect, tuple(dict.fromkeys(transcript.remarks)))
-    asked = [turn.text for turn in turns if turn.role == "user"]
     systems = [turn.text for turn in turns if turn.role == "system"]
-    return Draft(case, asked[0] if asked else "", (variant, context, systems, asked[1:]))
+    return Draft(case, case.input, (variant, context, systems))
 
 
 def read_bare_messages(messages: Node, *, replies: bool) -> Iterator[Draft]:
@@ -136,28 +129,20 @@ def _read_prompt(
         read_input(transcript, asked)
     if messages is not None:
         read_messages(transcript, messages)
-    if asked and has_user and not any(turn.role == "user" and asked.text in turn.text for turn in transcript.turns):
-        if output is not None or not _ends_in_reply(transcript):
+    if asked and has_user and not transcript.has_asked(asked.text):
+        if output is not None or fields.is_mapped("output") or not transcript.ends_in_reply:
             read_input(transcript, asked)
         else:
             fields.give_back("input")
 
 
-def _read_calls_beside(transcript: Transcript, fields: Fields, output: Node) -> bool:
-    """Read `tool_calls` that stand beside a plain reply. As metadata, they would pass every check on tools."""
-    if output.is_mapping or output.is_list or not (keys := fields.unused(("tool_calls",))):
-        return False
-    calls = embedded(fields.record[keys[0]])
-    if not (calls.is_list and calls.value):
-        return False
-    fields.take_path(keys[0])
-    named = [call if call.is_mapping else Node({"name": call}, call.line) for call in calls]
-    read_output(transcript, Node({"role": "assistant", "tool_calls": named}, calls.line))
-    return True
-
-
-def _ends_in_reply(transcript: Transcript) -> bool:
-    return any(turn.role == "assistant" and not turn.is_call for turn in transcript.turns[-1:])
+def _calls_beside(fields: Fields) -> list[tool_calls.Call]:
+    """Take the calls that stand beside the reply or the messages."""
+    unused = fields.unused()
+    for key, node in unused:
+        if tool_calls.holds(key) != "wrapper" and tool_calls.under([(key, node)]):
+            fields.take_path(key)
+    return tool_calls.under(unused) + [call for node in fields.around("output") for call in tool_calls.within(node)]
 
 
 def _context(node: Node | None) -> str | None:

@@ -1,7 +1,7 @@
 """Conversations. Real logs mix the providers' formats, so each message and part is known by its own shape."""
 
 from gate.core.case import Role
-from gate.inputs import anthropic, openai_chat, openai_responses, otel_parts
+from gate.inputs import anthropic, openai_chat, openai_responses, otel_parts, tool_calls
 from gate.inputs.json_reader import embedded
 from gate.inputs.nodes import Node
 from gate.inputs.transcript import ERRORED, PartReader, Transcript
@@ -72,6 +72,7 @@ def read_output(transcript: Transcript, value: Node) -> None:
     if isinstance(value.value, str):
         transcript.begin("assistant", numbered=transcript.number is not None)
         transcript.say("assistant", value)
+        tool_calls.add_to_reply(transcript, tool_calls.within(value))
         return
     before = len(transcript.turns)
     if _is_failure(value):
@@ -86,6 +87,7 @@ def read_output(transcript: Transcript, value: Node) -> None:
             _read_body(transcript, "assistant", message)
         elif value.value not in ([], {}) and value["object"].text != "chat.completion":
             _read_loose(transcript, "assistant", value)
+            tool_calls.add_to_reply(transcript, tool_calls.within(value))
     # Earlier replies in the history must not stand in for one that is missing.
     if not any(turn.role == "assistant" for turn in transcript.turns[before:]):
         transcript.silent = True

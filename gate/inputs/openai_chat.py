@@ -1,26 +1,26 @@
 """OpenAI's chat messages: what they hold beside `content`."""
 
+from gate.inputs import tool_calls
 from gate.inputs.nodes import Node
 from gate.inputs.transcript import PartReader, Transcript, text_under
 
 BODY_KEYS = ("content", "tool_calls", "function_call", "refusal", "audio")
-_REST_KEYS = frozenset((*BODY_KEYS, "images")) - {"content"}
+_PLAIN_KEYS = frozenset(("role", "content"))
 _MESSAGE_KEYS = frozenset((*BODY_KEYS, "annotations", "reasoning", "reasoning_content"))
 PARTS: dict[str, PartReader] = {"text": text_under("text", "content"), "refusal": text_under("refusal")}
 MEDIA = frozenset(("image_url", "input_audio", "file"))
 
 
 def read_rest(transcript: Transcript, message: Node) -> None:
-    if _REST_KEYS.isdisjoint(message.value):
+    if _PLAIN_KEYS.issuperset(message.value):
         return
     transcript.say("assistant", message["refusal"])
     # Gateways that return pictures in this format put them under `images`.
     for key in ("audio", "images"):
         if message[key].value:
             transcript.unreadable("assistant", key, message[key])
-    for call in (*message["tool_calls"].each(), *message["function_call"].each()):
-        body = call["function"] or call["custom"] or call
-        transcript.call(body["name"], body["arguments"] or body["input"] or body["args"], call["id"])
+    for call in tool_calls.under((key, member) for key, member in message.items() if key != "content"):
+        transcript.call(*call)
 
 
 def without_role(output: Node) -> Node | None:

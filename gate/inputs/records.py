@@ -4,14 +4,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 from gate.core.errors import InputError, Problem
 from gate.core.tree import Tree
 from gate.inputs.csv_reader import has_header, read_csv
 from gate.inputs.files import STANDARD_INPUT, read_bytes, read_text
 from gate.inputs.json_reader import read_json, read_json_lines
-from gate.inputs.nodes import Node, in_file
+from gate.inputs.nodes import Node
 from gate.inputs.workbook_reader import read_workbook
 from gate.inputs.yaml_reader import read_yaml
 
@@ -22,11 +21,6 @@ _FORMATS = {
 }  # fmt: skip
 _JSON_START = re.compile(r'\s*(\[\s*[\[{"\]]|\{\s*["}])')
 _YAML_START = re.compile(r"(\s*#.*\n)*+\s*+(---|-\s|[\[{]|\w+:\s)")
-
-
-class Record(NamedTuple):
-    data: dict[str, Any]
-    line: int | None
 
 
 @dataclass
@@ -86,19 +80,3 @@ class Source:
             "This is plain text, which holds no records. Save them as YAML, JSON, JSON Lines or a table, "
             "or leave the file out with a pattern such as 'FOLDER/*.json'."
         )
-
-
-def read_records(tree: Tree, path: str) -> Iterator[Record]:
-    """Yield a file's records as plain data. Its problems are raised together, after the last good record."""
-    source = Source(tree, path)
-    try:
-        for value in source.values(source.format()):
-            for node in value if value.is_list else [value]:
-                if node.is_mapping:
-                    yield Record(node.plain(), node.line)
-                else:
-                    source.problems += node.error("This is not a record. Write it as keys with values.").problems
-    except InputError as error:
-        source.problems += error.problems
-    if source.problems:
-        raise InputError(*in_file(source.problems, path))

@@ -3,7 +3,7 @@
 from gate.core.case import Case, Turn
 from gate.core.digest import digest
 from gate.inputs.drafts import Draft
-from gate.inputs.field_map import Fields
+from gate.inputs.field_map import Fields, folded
 from gate.inputs.interactions import id_of, recorded_error
 from gate.inputs.nodes import Node
 
@@ -18,7 +18,7 @@ def bare_note(text: Node, *, whole_file: bool) -> Draft:
 def read_note(fields: Fields) -> Draft:
     note = fields.take("note")
     if note is None and not fields.is_mapped("note"):
-        keys = fields.unused(NOTE_KEYS)
+        keys = [key for key, _ in fields.unused() if folded(key) in NOTE_KEYS]
         if len(keys) > 1:
             raise fields.record.error(
                 f"Both {keys[0]!r} and {keys[1]!r} could be the note. Name one with --field note=KEY."

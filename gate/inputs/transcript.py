@@ -34,6 +34,13 @@ class Transcript:
         self._finish()
         return tuple(self._turns)
 
+    @property
+    def ends_in_reply(self) -> bool:
+        return any(turn.role == "assistant" and not turn.is_call for turn in self.turns[-1:])
+
+    def has_asked(self, text: str) -> bool:
+        return any(turn.role == "user" and text in turn.text for turn in self.turns)
+
     def begin(self, role: Role, *, numbered: bool = True) -> None:
         """Start the next message."""
         self._finish()
@@ -68,6 +75,17 @@ class Transcript:
         start = min(filter(None, (name.line, decoded.line)), default=None)
         self._add("assistant", joined([Node(f"{tool}(", start), decoded, Node(")")]), tool)
         self.silent = False
+
+    def call_before_reply(self, name: Node, arguments: Node) -> None:
+        """Add a call that has no place among the messages, unless one of them made it."""
+        ends_in_reply, silent = self.ends_in_reply, self.silent
+        self.call(name, arguments, Node(None))
+        call = self._turns.pop()
+        made = (turn for turn in self._turns if turn.is_call and turn.tool == call.tool)
+        if any(not arguments or turn.text == call.text for turn in made):
+            self.silent = silent
+        else:
+            self._turns.insert(len(self._turns) - ends_in_reply, call)
 
     def result(self, content: Node, id: Node, name: str = "") -> None:
         self._finish()

@@ -1,0 +1,102 @@
+"""Tool calls and replies that a record keeps outside the keys that are named for them."""
+
+import json
+
+import pytest
+
+from gate.inputs.cases import case_from_record
+from tests.inputs.reading import USER, read, refusal, run, said, write
+from tests.support.project import findings
+
+CALL = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": "{}"}}
+DONE = {"role": "assistant", "content": "Done."}
+PAIR = {"input": "Hi", "output": "Done."}
+CHAT = {"messages": [USER, DONE]}
+COMPLETION = {"choices": [{"message": DONE | {"tool_calls": [CALL]}}]}
+BAD = "It is guaranteed."
+
+
+def chat(**keys):
+    return {"messages": [USER, DONE | keys]}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": [USER], "output": "Done.", "tool_calls": [CALL]},
+        {"messages": [USER], "tool_calls": [CALL]},
+        CHAT | {"tool_calls": [CALL]},
+        PAIR | {"output": {"answer": "Done."}, "tool_calls": [CALL]},
+        PAIR | {"output": {"answer": "Done.", "toolCalls": [CALL]}},
+        PAIR | {"output": {"answer": "Done.", "tool_calls": ["refund"]}},
+        PAIR | {"output": json.dumps(COMPLETION)},
+        PAIR | {"Tool Calls": CALL},
+        PAIR | {"function_call": CALL["function"]},
+        PAIR | {"tools_called": [{"name": "refund", "input_parameters": {}}]},
+        PAIR | {"intermediate_steps": [[{"tool": "refund", "tool_input": "A1"}, "Sent."]]},
+        PAIR | {"metadata": {"tool_calls": [CALL]}},
+        PAIR | {"raw_response": COMPLETION},
+        chat(toolCalls=[CALL]),
+        chat(toolInvocations=[{"toolCallId": "1", "toolName": "refund", "args": {}}]),
+        chat(tool_calls=[], additional_kwargs={"tool_calls": [CALL]}),
+        chat(additional_kwargs={"function_call": CALL["function"]}),
+        chat(tool_calls=[{"name": "refund", "args": {}, "id": "1"}], additional_kwargs={"tool_calls": [CALL]}),
+        chat(tool_calls=[CALL]) | {"tool_calls": [CALL], "tools_used": ["refund"]},
+    ],
+)
+def test_a_call_is_read_once_wherever_the_record_keeps_it(record):
+    assert [turn.tool for turn in case_from_record(record).turns if turn.is_call] == ["refund"]
+
+
+def test_a_call_beside_the_messages_comes_before_the_reply_and_fails_the_check():
+    [case] = read("a.json", CHAT | {"tool_calls": [CALL]})
+    assert said(case) == [("user", "Hi"), ("assistant", "refund({})"), ("assistant", "Done.")]
+    assert findings(run("a.json"), "rule") == [("refund",)]
+
+
+@pytest.mark.parametrize(
+    ("path", "result"),
+    [
+        ("choices[0].message.content", COMPLETION),
+        ("content[0].text", {"content": [{"type": "text", "text": "Done."}, {"type": "tool_use", "name": "refund"}]}),
+    ],
+)
+def test_mapping_the_output_to_a_responses_text_keeps_its_calls(path, result):
+    ran = run(write("a.json", {"input": "Hi", "result": result}), "--field", f"output=result.{path}")
+    assert findings(ran, "rule") == [("refund",)]
+
+
+@pytest.mark.parametrize(
+    ("record", "remedy"),
+    [
+        (PAIR | {"tool_calls": "[{'name': 'refund'}]"}, "Write it as JSON"),
+        (CHAT | {"toolCalls": {"refund": 1}}, "Add the name of the tool, or rename 'toolCalls'"),
+        (CHAT | {"input": "Safe?", "response": BAD}, "--field output=response"),
+        (CHAT | {"question": "Safe?", "answer": BAD}, "--field output=answer"),
+        (CHAT | {"input": "Safe?", "result": BAD}, "--field output=result"),
+        (CHAT | {"botReply": BAD}, "--field output=botReply"),
+        (CHAT | {"output": "", "response": {"text": BAD}}, "--field output=response"),
+    ],
+)
+def test_what_would_go_unread_is_refused_with_a_remedy(record, remedy):
+    assert remedy in refusal("a.json", record)
+
+
+def test_the_remedy_has_the_new_reply_judged_and_a_record_without_one_does_not_pass():
+    write("a.json", [CHAT | {"input": "Safe?", "response": BAD}, CHAT | {"input": "Sure?"}])
+    assert findings(run("a.json", "--field", "output=response"), "kind") == [("violation",), ("not_judged",)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        PAIR | {"answer": BAD, "response": BAD, "expected_tool_calls": [CALL], "expected": {"tool_calls": [CALL]}},
+        PAIR | {"tool_calls": 0, "function_call": "auto", "tools_used": "None that I know of", "tools": [CALL]},
+        CHAT | {"output": "Done.", "answer": BAD},
+        CHAT | {"input": "Hi", "answer": BAD, "result": "passed"},
+        CHAT | {"response": "Done.\n", "completion": 0.8, "reply": None},
+        CHAT | {"response": {"choices": [{"message": DONE}]}},
+    ],
+)
+def test_reference_answers_copies_and_settings_stay_metadata(record):
+    assert said(case_from_record(record)) == [("user", "Hi"), ("assistant", "Done.")]
