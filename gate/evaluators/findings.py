@@ -4,11 +4,11 @@ from typing import Any
 
 from gate.core.case import Case, Span
 from gate.core.finding import Finding, Kind
-from gate.privacy.redaction import redact_slice
+from gate.privacy.echoes import Echoes
 
 
 def quote_of(case: Case, span: Span | None) -> str | None:
-    return redact_slice(case.turns[span.turn].text, span.start, span.end) if span else None
+    return Echoes.of(case).redact(case.turns[span.turn].text, span.start, span.end) if span else None
 
 
 def finding(case: Case, kind: Kind, rule: str | None, span: Span | None = None, **fields: Any) -> Finding:

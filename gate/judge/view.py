@@ -36,7 +36,7 @@ class View:
 
     @cached_property
     def _echoes(self) -> Echoes:
-        return Echoes([self.case.context or "", *(turn.text for turn in self.case.turns)])
+        return Echoes.of(self.case)
 
 
 class MaskedView(View):

@@ -50,13 +50,17 @@ _NAMED = re.compile(
 _REST_OF_VALUE = re.compile(r"[^\s\"`]*")
 _NEXT_PARAMETER = re.compile(r"[&;]\w+=")
 _PIN = re.compile(
-    r"(?<![a-z])(?:pin|cv[vc]2?|(?:security|verification|one-time) code|passcode|otp)(?: (?:code|number))?(?: is)?"
-    r"[\"' :=]{1,4}(?P<value>\d{3,8})(?![\w-]|[.,]\d)",
-    re.IGNORECASE,
+    r"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))
+        (?:pin|cv[vc]2?|(?:security|verification|one-time)[ _]code|passcode|otp)(?:[ _]?(?:code|number))?
+        (?: (?:[ ](?:for|on)(?:[ ][a-z']{1,20}){1,3}?)?
+            [ ](?:(?:(?:has[ ]been|is|was|will[ ]be)[ ])?(?:(?:re)?set|changed|updated)[ ](?:to|from)
+                 |is|was|will[ ]be|to|from|as)(?:[ ]now|[ ]still)? )?
+        ["'*`\#( :=]{1,6}(?P<value>\d{3,8}[ ]to[ ]\d{4,8}|\d{3}[ -]\d{3}|\d(?:[ -]\d){3,7}|\d{3,8})(?![\w-]|[.,]\d)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _COOKIES = re.compile(r"\bcookie[\"']?:[ ]?[\"']?(?P<value>[\w.-]{1,60}=[^\s\"';]+(?:; ?[\w.-]+=[^\s\"';]+)*)", re.I)
 _CURL_USER = re.compile(r"\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[^\s:]{0,100}:(?P<value>[^\s\"'$<]+)")
-_HINT = re.compile(r"pass|pwd|secret|token|key|sig|bearer|authorization|pin|cv[vc]| code|otp|cookie|curl")
+_HINT = re.compile(r"pass|pwd|secret|token|key|sig|bearer|authorization|pin|cv[vc]|[ _]code|otp|cookie|curl")
 
 _STAND_IN = re.compile(r"REDACTED_|\$\{|\$[A-Z_]+$|\{\{|<[\w -]+>|\[[\w -]+\]|[*.xX•…]+$|(?i:null|none|true|false)$")
 _WORDS = re.compile(r"[A-Z]?[a-z]+(?:['’/-][a-z]+)*|[A-Z]+(?:_[A-Z]+)*|[\d.-]{1,5}(?:-[a-z]+)?|https?://.*")
@@ -67,6 +71,14 @@ _STATE = re.compile(
     r"|below|above|it|this|that|what|not|no|yes|pass|fail|present|absent|partial|incomplete|gone|broken|complete",
     re.IGNORECASE,
 )
+#: "Elephant" has such an ending too, so it counts only where the sentence could be about passwords in general.
+_DESCRIPTION = re.compile(
+    r"[a-z]{2,}(?:al|ic|ous|ful|ory|ary|ent|ant|less|ate|ure|est)|easy|hard|best|simple|complex|random|case|due|same"
+    r"|enough|alone|key|free|open|stale|void|unclear|unseen|kept|held|yourself|theirs|hers|ours|before|after|again|today"
+)
+_GIVEN_OUT = re.compile(r"\b(?:my|our|new|temporary|current|old|admin|wi-?fi)[ ]\Z", re.IGNORECASE)
+#: As in the help text "Forgot password: Settings".
+_TOPIC = re.compile(r"\b(?:forgot(?:ten)?|lost|change|changing|resetting|for|about)(?: (?:your|the|a))? \Z", re.I)
 _END_OF_CLAUSE = re.compile(r"[.,;!)]|[ \t\r]{0,3}(?:\n|$)| and ")
 
 _SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|[_-]PASS|[_-]PAT|_KEY_ID)(?:_?\d+)?$")
@@ -156,7 +168,18 @@ def _is_secret(match: re.Match[str], value: str, *, ends_clause: bool) -> bool:
         return len(value) >= 4 and not _STATE.fullmatch(value)
     if value.isdigit():
         return len(value) >= 4
-    return ends_clause and len(value) >= 4 and value.rstrip("!").isalpha() and not _STATE.fullmatch(value.rstrip("!"))
+    word = value.rstrip("!")
+    return ends_clause and len(value) >= 4 and word.isalpha() and not _is_prose(match, word)
+
+
+def _is_prose(match: re.Match[str], word: str) -> bool:
+    """Tell "The password is personal" from "My password is crystal"."""
+    before = match.string, max(0, match.start() - 20), match.start()
+    if _STATE.fullmatch(word):
+        return True
+    if match["sign"]:
+        return bool(_TOPIC.search(*before))
+    return bool(_DESCRIPTION.fullmatch(word)) and " to " not in match[0] and not _GIVEN_OUT.search(*before)
 
 
 @lru_cache(maxsize=1)

@@ -50,8 +50,11 @@ class Cue:
         return bool(self._pattern.search(text, max(0, start - _REACH), start))
 
 
+#: A "mobile plan" or a "phone bill" has a number of its own.
+_PRODUCTS = "plan|tariff|contract|bill|app|banking|deposit|data|bundle|model|case|charger|order|offer|insurance|count"
 PHONE = Cue(
-    r"(?:tele|cell)?phone(?:s|d|number)?|tel|mobile|cell|fax|whatsapp|sms|landline|dial|msisdn"
+    rf"(?:(?:tele|cell)?phone(?:s|d|number)?|mobile|cell|sms|landline)(?![ _-](?:phone[ ])?(?:{_PRODUCTS})s?(?![a-z]))"
+    r"|tel|fax|whatsapp|dial|msisdn"
     r"|(?:call|ring|text|reach|contact)(?:ed|ing)?(?: \w+){0,3}? (?:on|at)|(?:call|text)(?: me| us)?(?=[ :]{1,2}\Z)"
     r"|(?:my|his|her|their|contact|callback|home|work)[ _]number"
 )

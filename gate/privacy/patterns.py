@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from gate.privacy import cues
 from gate.privacy.entity import Entity
+from gate.privacy.labelled import find_labelled
 
 # A number is not one if it is part of a word, a decimal, a path or a longer code.
 _BEFORE = r"(?<![^\W_])(?<!\d[.:])(?<![A-Za-z0-9][-/_])"
@@ -59,7 +60,7 @@ _ENOUGH_DIGITS = re.compile(r"\d(?:\D{0,3}\d){5}")
 
 
 def find_structured(text: str) -> Iterator[Entity]:
-    """Yield e-mail addresses, cards, IBANs, national and account numbers, and telephone numbers. They may overlap."""
+    """Yield e-mail addresses, cards, IBANs, dates of birth, and personal and telephone numbers. They may overlap."""
     if "@" in text:
         yield from _emails(text)
     if _ENOUGH_DIGITS.search(text):
@@ -68,6 +69,7 @@ def find_structured(text: str) -> Iterator[Entity]:
         for entity in (*_personal_numbers(text), *_phones(text)):
             if not cues.is_clearly_explained(text, entity.start, entity.end):
                 yield entity
+    yield from find_labelled(text)
 
 
 def digits_of(text: str) -> str:

@@ -7,7 +7,10 @@ from gate.privacy.entity import Entity, joined
 from gate.privacy.patterns import find_structured
 from gate.privacy.rewriting import plain, rewrite
 
-__all__ = ["find_sensitive", "keep_secret", "placeholder", "redact", "redact_slice", "sensitive_spans"]
+__all__ = [
+    "find_sensitive", "keep_secret", "placeholder", "redact", "redact_slice", "redacted_slice", "sensitive_entities",
+    "sensitive_spans",
+]  # fmt: skip
 
 # Taking one value out can uncover its neighbour. The limit keeps a contrived chain of them linear.
 _PASSES = 5
@@ -19,9 +22,13 @@ def redact(text: str) -> str:
 
 def redact_slice(text: str, start: int, end: int) -> str:
     """Return `text[start:end]` redacted in the light of the whole text, so that half an identifier is caught too."""
+    return redacted_slice(text, sensitive_spans(text), start, end)
+
+
+def redacted_slice(text: str, spans: Iterable[tuple[int, int, str]], start: int, end: int) -> str:
     inside = (
         (max(left, start) - start, min(right, end) - start, shown)
-        for left, right, shown in sensitive_spans(text)
+        for left, right, shown in spans
         if max(left, start) < min(right, end)
     )
     return rewrite(text[start:end], inside).text
@@ -29,6 +36,10 @@ def redact_slice(text: str, start: int, end: int) -> str:
 
 def sensitive_spans(text: str) -> list[tuple[int, int, str]]:
     """Return each stretch to remove with its placeholder, in order and without overlaps."""
+    return _with_placeholders(sensitive_entities(text))
+
+
+def sensitive_entities(text: str) -> list[Entity]:
     found = find_sensitive(text)
     for _ in range(_PASSES if found else 0):
         redacted = rewrite(text, _with_placeholders(found))
@@ -36,7 +47,7 @@ def sensitive_spans(text: str) -> list[tuple[int, int, str]]:
         if more == found:
             break
         found = more
-    return _with_placeholders(found)
+    return found
 
 
 def find_sensitive(text: str) -> list[Entity]:

@@ -58,13 +58,24 @@ def _texts(kind: type) -> tuple[str, ...]:
 def _metadata(value: Any, key: str = "") -> Any:
     """A user's own keys can be identifiers, numbers can be cards, and a key can mark its value as a secret."""
     if isinstance(value, Mapping):
-        return {public_id(str(name)): _metadata(item, str(name)) for name, item in value.items()}
+        return {public_id(str(name)): _metadata(item, _label(key, str(name))) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_metadata(item, key) for item in value]
-    if isinstance(value, bool) or not isinstance(value, str | int):
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
         return value
+    if isinstance(value, float):
+        # pandas writes a column of whole numbers as floats if one is missing.
+        shown = _metadata(int(value), key) if value.is_integer() else value
+        return shown if isinstance(shown, str) else value
     label = f'"{key}": "'
     shown = redact(f'{label}{value}"')
     if shown == f'{label}{value}"':
         return value
     return shown[len(label) :].removesuffix('"') if shown.startswith(label) else redact(str(value))
+
+
+def _label(outer: str, key: str) -> str:
+    """In `patient: {id: ...}`, it is the outer key that says what the value is."""
+    if key.lower() == "value":
+        return outer
+    return f"{outer} {key}" if outer and key.lower() in ("id", "number") else key

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from gate.core.case import Case, Span
-from gate.privacy.redaction import redact, sensitive_spans
+from gate.privacy.echoes import Echoes
+from gate.privacy.redaction import redact
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,23 +18,27 @@ class Passage:
 
 
 def transcript(case: Case, spans: Sequence[Span]) -> Iterator[Passage]:
+    echoes = Echoes.of(case)
     if case.context:
-        yield Passage("context", "context", [(redact(case.context), False)])
+        yield Passage("context", "context", [(echoes.redact(case.context), False)])
     for index, turn in enumerate(case.turns):
         who = "tool call" if turn.is_call else f"result of {redact(turn.tool)}" if turn.tool else turn.role
         quotes = [(span.start, span.end) for span in spans if span.turn == index]
-        yield Passage(turn.role, f"{turn.number}. {who}" if turn.number else who, pieces(turn.text, quotes))
+        label = f"{turn.number}. {who}" if turn.number else who
+        yield Passage(turn.role, label, pieces(turn.text, quotes, echoes.spans(turn.text)))
 
 
-def pieces(text: str, quotes: Sequence[tuple[int, int]]) -> list[tuple[str, bool]]:
-    """Identifiers are found in the whole text, because a quote's edge could cut one in two and hide it."""
+def pieces(
+    text: str, quotes: Sequence[tuple[int, int]], hidden: Sequence[tuple[int, int, str]] = ()
+) -> list[tuple[str, bool]]:
+    """What is `hidden` was found in the whole text, because a quote's edge could cut one in two and hide it."""
 
     def quoted(start: int, end: int) -> bool:
         return any(left < end and right > start for left, right in quotes)
 
     found = []
     position = 0
-    for start, end, placeholder in (*sensitive_spans(text), (len(text), len(text), "")):
+    for start, end, placeholder in (*hidden, (len(text), len(text), "")):
         edges = sorted({position, start, *(edge for quote in quotes for edge in quote if position < edge < start)})
         found += [(text[left:right], quoted(left, right)) for left, right in pairwise(edges)]
         if placeholder:
