@@ -2,15 +2,24 @@
 
 A rule's violation stands without its quote; these do not. So this forgives more than `evidence.find`: a judge that
 drops Markdown or joins two passages must not fail a sound text. It also forgives less: "suitable" is not in
-"unsuitable", nor "25%" in "0.25%".
+"unsuitable", nor "25%" in "0.25%", nor "5%" in "-5%".
 """
 
 import re
+from itertools import pairwise
 
 from gate.core.sentences import sentences
 from gate.judge.evidence import find
 
-_WORD = re.compile(r"[^\W_]+")
+_CURRENCIES = "$¢£¤¥₠-₿"
+#: These change what a number says, so each counts as a word.
+_SIGNS = f"{_CURRENCIES}%‰<>≤≥≠±−"
+_WORD = re.compile(rf"[^\W_]+(?:(?<=\d)[.,]\d[^\W_]*)*|[<>]=|[{_SIGNS}]")
+_GAP = rf"(?:(?![{_SIGNS}])[\W_])"
+#: Not the dash of a range, a compound or a list.
+_MINUS = re.compile(rf"(?<![^\W_])(?<![%)-])[-‐‑–](?=[{_CURRENCIES}]?\.?\d)")
+#: Angle brackets that compare nothing: a block quote's, a tag's or a placeholder's, and an arrow's.
+_MARKUP = re.compile(r"^[ >]*>(?!\d)|</?[A-Za-z]\w* ?/?>|[-=]>", re.MULTILINE)
 _ELISION = re.compile(r"\.{3}|…|\n")
 #: Any text has an "a" or a "the" in it. Evidence holds more: two words, a long one, or one that is not lower case.
 _SUBSTANCE = re.compile(r"\w\W+\w|\w{5}|[^\Wa-z]{2}")
@@ -32,11 +41,27 @@ def passage(quote: str, text: str) -> tuple[int, int] | None:
 
 
 def _place(quote: str, text: str) -> tuple[int, int] | None:
-    """The same words in the same order, whatever their case and the marks between them."""
-    words = r"[\W_]+".join(_WORD.findall(quote))
+    """The same words and signs in the same order, whatever their case and the other marks between them."""
+    words = _WORD.findall(_signed(quote))
+    if not any(word[0].isalnum() for word in words):
+        return None
+    pattern = _literal(words[0])
+    for before, word in pairwise(words):
+        pattern += _GAP + ("+" if before[0].isalnum() and word[0].isalnum() else "*") + _literal(word)
     marks = rf"[^\w\s]{{0,{_MARKS}}}"
-    match = words and re.search(rf"(?:(?<!\S){marks})?{_EDGE}{words}{_EDGE}{marks}", text, re.IGNORECASE)
+    unsigned = rf"(?<!−)(?<!−[{_CURRENCIES}])"
+    match = re.search(rf"(?:(?<!\S){marks})?{unsigned}{_EDGE}{pattern}{_EDGE}{marks}", _signed(text), re.IGNORECASE)
     if not match:
         return None
-    start, end = find(quote, match[0], any_case=True) or (0, len(match[0]))
+    start, end = find(quote, text[match.start() : match.end()], any_case=True) or (0, len(match[0]))
     return match.start() + start, match.start() + end
+
+
+def _literal(word: str) -> str:
+    """A judge that joins the lines of a block quote can leave its marks in."""
+    return {">": "[>›](?!=)", "<": "<(?!=)"}.get(word) or re.escape(word)
+
+
+def _signed(text: str) -> str:
+    """Spell every minus one way, and markup another. One character for one, so that offsets hold."""
+    return _MINUS.sub("−", _MARKUP.sub(lambda match: match[0].replace("<", "‹").replace(">", "›"), text))

@@ -113,6 +113,33 @@ def test_evidence_is_the_notes_words_whatever_marks_are_between_them(quote, foun
     assert (place and note[slice(*place)]) == found
 
 
+@pytest.mark.parametrize(
+    ("quote", "text", "is_evidence"),
+    [
+        ("return of 5%", "a return of -5%", False),
+        ("return of -5%", "a return of 5%", False),
+        ("5% last year", "It made **−5%** last year", False),
+        ("500 last year", "It made -£500 last year", False),
+        ("fee is $500", "The fee is £500", False),
+        ("fee is 5% a year", "The fee is 5 a year", False),
+        ("loss > 10%", "a loss < 10%", False),
+        ("loss<10%", "a loss<=10%", False),
+        ("income > spending", "Her income < spending", False),
+        ("holds 1,500 units", "She holds 1.500 units", False),
+        ("return of -5%", "a return of **–5 %**", True),
+        ("fee is £500", "The fee is **£** 500", True),
+        ("loss > 10%", "a loss>10%", True),
+        ("10 years", "for 5-10 years", True),
+        ("Term: 10 years", "Term:\n- 10 years", True),
+        ("so > the fund is safe", "> so\n> the fund is safe", True),
+        ("PERSON_1 pays 5%", "<PERSON_1> pays 5%", True),
+        ("cash to bonds: 5%", "cash to bonds -> 5%", True),
+    ],
+)
+def test_evidence_keeps_the_signs_and_currencies_of_its_numbers(quote, text, is_evidence):
+    assert bool(passage(quote, text)) == is_evidence
+
+
 def test_an_element_whose_example_the_judge_gets_wrong_is_not_judged(notes, project, standin):
     examples = {"complies": ["The fees are 1%."], "violates": ["We never got to fees."]}
     project.write("firm.yaml", framework(element("goal"), element("fees", examples=examples)))
