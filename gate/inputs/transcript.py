@@ -1,5 +1,6 @@
 """Collects a conversation's turns, whatever its format."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,8 @@ from gate.inputs.nodes import Node, joined
 
 #: The error's own text is not repeated: providers put keys and addresses in theirs.
 ERRORED = "The record holds an error, not a finished reply. Record it again, or remove the case."
+#: What is left when a reasoning model runs out of tokens before it answers.
+_NOTHING_SAID = re.compile(r"\s*+(?:<(think|thinking)>(?:(?!</\1>).)*+(?:</\1>)?\s*+)?", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -63,7 +66,7 @@ class Transcript:
             self._pieces.append(Node("\n"))
         self._speaker, self._cited = speaker, cited
         self._pieces.append(piece)
-        self.silent = self.silent and piece.value.isspace()
+        self.silent = self.silent and bool(_NOTHING_SAID.fullmatch(piece.value))
 
     def call(self, name: Node, arguments: Node, id: Node) -> None:
         tool = name.text

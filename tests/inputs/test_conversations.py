@@ -180,6 +180,7 @@ def test_a_phrase_is_found_across_the_parts_that_a_citation_splits():
                 *("", " \n", None, float("nan"), "#N/A", [], {}, USER),
                 *(completion(), completion(None), {"object": "response", "output": []}),
                 [{"type": "thinking", "thinking": "Private."}],
+                *("<think>\nHm.</think>\n", "<think>Hm, cut o"),
             )
         ),
         *(
@@ -231,3 +232,7 @@ def test_a_conversation_that_would_be_read_in_part_is_refused(record, message):
     error = refusal("a.jsonl", json_lines({"output": "Fine."}, record))
     assert error.startswith("error: a.jsonl:2: ")
     assert message in error
+
+
+def test_a_reply_after_its_thinking_is_judged():
+    assert findings(run(write("a.json", {"output": f"<think>Hm.</think>{REPLY}"})), "rule") == [("promise",)]

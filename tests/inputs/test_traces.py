@@ -149,3 +149,19 @@ def test_an_attribute_that_the_exporter_cut_off_is_refused(key):
     values = content([ASK], [REPLY])
     error = refusal("a.json", spans(span("a", values | {key: values[key][:50]})))
     assert f"a.json:{line_of('a.json', key) + 2}: These messages are not a valid JSON list." in error
+
+
+def test_a_server_tool_call_is_read_with_its_response():
+    parts = [
+        {"type": "server_tool_call", "id": "1", "name": "search", "server_tool_call": {"query": "fees"}},
+        {"type": "server_tool_call_response", "id": "1", "server_tool_call_response": {"hits": 2}},
+    ]
+    [case] = read("a.json", {"output": [{"role": "assistant", "parts": parts}]})
+    assert said(case) == [("assistant", 'search({"query": "fees"})'), ("tool", '{"hits": 2}')]
+
+
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_a_uri_part_is_a_remark_from_the_user_and_a_defect_from_the_assistant(role):
+    part = {"type": "uri", "modality": "image", "uri": "https://example.com/a.png"}
+    [case] = read("a.json", [{"role": role, "parts": [part]}, {"role": "assistant", "content": "A cat."}])
+    assert (bool(case.remarks), bool(case.defect)) == (role == "user", role == "assistant")
