@@ -8,6 +8,7 @@ from typing import Any
 from gate.authoring.calibrate import Calibration, Trial
 from gate.authoring.calibrate_measures import Matrix, estimates
 from gate.core.version import VERSION
+from gate.privacy.echoes import Echoes
 from gate.privacy.redaction import redact
 
 Data = dict[str, Any]
@@ -62,7 +63,7 @@ def _disagreement(trial: Trial) -> Data:
         "file": redact(case.file or ""),
         "line": case.line,
         "rule": redact(trial.row.rule),
-        "text": _short(redact(case.output)),
+        "text": _short(Echoes.of(case).redact(case.output)),
         "quote": trial.quote,
         "reasoning": redact(trial.reasoning),
     }

@@ -10,7 +10,7 @@ from gate.core.policy import Check
 from gate.core.verdict import Verdict
 from gate.evaluators.patterns import schema_fault, search
 from gate.judge.evidence import find_phrase
-from gate.privacy.redaction import redact
+from gate.privacy.echoes import Echoes
 
 #: Why a check fails, and where.
 Faults = Iterator[tuple[str, Span | None]]
@@ -31,6 +31,7 @@ def run_check(check: Check, case: Case) -> Verdict:
         span = Span(span.turn, span.start, min(span.end, span.start + _QUOTED_CHARACTERS))
     # These two give reasons that change with every rewording of the reply.
     ways = (kind if kind in ("max_words", "json_schema") else each for each, _ in faults)
+    redact = Echoes.of(case).redact
     return Verdict("violated", 0.0, redact(reason), span, faults=tuple(map(redact, ways)))
 
 

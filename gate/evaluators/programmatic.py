@@ -10,11 +10,12 @@ from gate.core.policy import Rule
 from gate.core.result import RuleResult
 from gate.core.verdict import PASS_MARK, NotJudged, Verdict
 from gate.judge.evidence import locate
-from gate.privacy.redaction import redact
+from gate.privacy.echoes import Echoes
 
 
 async def run_evaluator(rule: Rule, evaluator: Callable[..., Any], case: Case) -> Verdict | NotJudged:
     """Hold the function to what a judge is held to: a score in range that agrees with its verdict."""
+    redact = Echoes.of(case).redact
     try:
         result = await asyncio.to_thread(evaluator, case.input, case.output, rule)
         if inspect.isawaitable(result):

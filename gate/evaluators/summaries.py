@@ -17,7 +17,7 @@ from gate.judge.choice import DEFAULT_MODEL
 from gate.judge.claims import Point, read_summary
 from gate.judge.protocol import Judge
 from gate.judge.remote import RemoteJudge
-from gate.privacy.redaction import redact_slice
+from gate.privacy.echoes import Echoes
 
 CONSISTENCY = "factual_consistency"
 ALIGNMENT = "factual_alignment"
@@ -89,7 +89,7 @@ def _result(case: Case, metric: str, points: Sequence[Point], threshold: float |
     claims = [Claim(point.text, point.holds, point.reasoning) for point in points]
     if metric == "redundancy":
         start, end = sentences(case.output)[0]
-        claims.insert(0, Claim(redact_slice(case.output, start, end), True, "It is the first sentence."))
+        claims.insert(0, Claim(Echoes.of(case).redact(case.output, start, end), True, "It is the first sentence."))
     score = summary_metrics.share([(claim.text, claim.holds) for claim in claims], by_words=metric == "conciseness")
     return MetricResult(metric, score, threshold, tuple(claims))
 

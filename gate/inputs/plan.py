@@ -1,5 +1,6 @@
 """From a configuration, the flags and a tree of files to a plan."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gate.core.case import Case, Generation
@@ -14,7 +15,7 @@ from gate.core.tree import Tree
 from gate.inputs.cases import load_cases
 from gate.inputs.documents import load_config, load_framework, load_policy
 from gate.inputs.files import read_text
-from gate.privacy.redaction import redact
+from gate.privacy.echoes import Echoes
 from gate.privacy.results import public_id
 
 
@@ -44,13 +45,18 @@ def plan_of(config: Config, suites: list[Suite], options: Options) -> Plan:
         votes=options.votes or config.votes or 1,
         mask_pii=options.mask_pii or bool(config.mask_pii),
         min_pass_rate=config.min_pass_rate if options.min_pass_rate is None else options.min_pass_rate,
-        waivers=tuple(map(_as_reported, config.waivers)),
+        waivers=tuple(_as_reported(config.waivers, suites)),
     )
 
 
-def _as_reported(waiver: Waiver) -> Waiver:
-    """Findings are redacted, and a waiver may have been written from the case's file."""
-    return waiver.model_copy(update={"case": public_id(waiver.case), "quote": waiver.quote and redact(waiver.quote)})
+def _as_reported(waivers: Sequence[Waiver], suites: Sequence[Suite]) -> Iterator[Waiver]:
+    """Findings are redacted in the light of their case, and a waiver may have been written from the case's file."""
+    quoted = suites if any(waiver.quote for waiver in waivers) else ()
+    cases = {(name, case.id): case for suite in quoted for case in suite.cases for name in (suite.name, None)}
+    for waiver in waivers:
+        id = public_id(waiver.case)
+        echoes = Echoes.of(case) if (case := cases.get((waiver.suite, id))) else Echoes(())
+        yield waiver.model_copy(update={"case": id, "quote": waiver.quote and echoes.redact(waiver.quote)})
 
 
 def standard_of(tree: Tree, suite: SuiteConfig, config: Config, options: Options) -> Standard:

@@ -8,9 +8,14 @@ from gate.privacy.patterns import find_structured
 from gate.privacy.rewriting import plain, rewrite
 
 __all__ = [
-    "find_sensitive", "keep_secret", "placeholder", "redact", "redact_slice", "redacted_slice", "sensitive_entities",
+    "find_sensitive",
+    "keep_secret",
+    "placeholder",
+    "redact",
+    "redacted_slice",
+    "sensitive_entities",
     "sensitive_spans",
-]  # fmt: skip
+]
 
 # Taking one value out can uncover its neighbour. The limit keeps a contrived chain of them linear.
 _PASSES = 5
@@ -18,11 +23,6 @@ _PASSES = 5
 
 def redact(text: str) -> str:
     return rewrite(text, sensitive_spans(text)).text
-
-
-def redact_slice(text: str, start: int, end: int) -> str:
-    """Return `text[start:end]` redacted in the light of the whole text, so that half an identifier is caught too."""
-    return redacted_slice(text, sensitive_spans(text), start, end)
 
 
 def redacted_slice(text: str, spans: Iterable[tuple[int, int, str]], start: int, end: int) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gate.privacy.echoes import Echoes
-from gate.privacy.redaction import keep_secret, redact, redact_slice
+from gate.privacy.redaction import keep_secret, redact
 from gate.privacy.results import public_id
 from tests.privacy.planted import CARD, EMAIL, IBAN, KEY, PHONE, SSN, STRUCTURED, STRUCTURED_PIECES, leaked
 
@@ -181,7 +181,7 @@ def test_a_dummy_key_does_not_garble_reports(monkeypatch):
 
 def test_a_quote_that_cuts_a_value_in_two_shows_neither_half():
     text = f"Pay with {CARD} now"
-    assert (redact_slice(text, 0, 18), redact_slice(text, 18, len(text))) == (
+    assert (Echoes(()).redact(text, 0, 18), Echoes(()).redact(text, 18, len(text))) == (
         "Pay with REDACTED_CARD",
         "REDACTED_CARD now",
     )

@@ -25,9 +25,7 @@ def test_what_the_assistant_repeats_is_in_no_report(repeated):
     assert [name for name, text in texts.items() if "Tr0ub4dor3" in text or "31926819" in text] == []
 
 
-@pytest.mark.parametrize(
-    "quote", [SHOWN, pytest.param(REPLY, marks=pytest.mark.xfail(strict=True, reason="A waiver is redacted alone"))]
-)
+@pytest.mark.parametrize("quote", [SHOWN, REPLY])
 def test_a_waiver_can_quote_the_report_or_the_file(repeated, quote):
     waiver = {"rule": "echo", "case": "a", "quote": quote, "reason": "Known", "owner": "us", "expires": "2099-01-01"}
     repeated.config(waivers=[waiver])
@@ -69,3 +67,10 @@ def test_identifiers_under_metadata_keys_are_hidden_and_the_rest_stays(repeated)
         "patient": {"id": "REDACTED_MEDICAL_RECORD"},
         "pin": "REDACTED_SECRET",
     }
+
+
+def test_the_reason_of_a_check_does_not_repeat_it(repeated):
+    repeated.rules({"id": "shape", "description": "A number", "check": {"json_schema": {"type": "number"}}})
+    repeated.records({"input": ASKED, "output": '"Tr0ub4dor3"'})
+    ran = repeated.run()
+    assert ran.code == 1 and "Tr0ub4dor3" not in ran.out
