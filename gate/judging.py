@@ -3,9 +3,10 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from gate.core.assessment import Assessment
 from gate.core.case import Case
@@ -19,6 +20,7 @@ from gate.judge.choice import Judges, is_embedded
 from gate.llm.cache import Cache
 from gate.llm.session import Session
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]
 #: Each assessment with its suite's name.
 Assessed = list[tuple[str, Assessment]]
@@ -33,12 +35,6 @@ class Judged:
 
 def judge_plans(plans: Sequence[Plan], options: Options, seconds: float | None, progress: Progress | None) -> Judged:
     """Judge the plans one after another. What they share is asked once."""
-    return asyncio.run(_judge_plans(plans, options, seconds, progress))
-
-
-async def _judge_plans(
-    plans: Sequence[Plan], options: Options, seconds: float | None, progress: Progress | None
-) -> Judged:
     session = Session(concurrency=options.concurrency, max_cost=options.max_cost, dry_run=options.dry_run)
     cache = Cache(options.cache_dir, session.notice)
     judges = Judges(session, cache, base_url=options.base_url, max_tokens=options.max_tokens, one_run=True)
@@ -50,13 +46,24 @@ async def _judge_plans(
         if progress:
             progress(done, total)
 
-    try:
-        with stoppable(session, seconds):
-            assessed = [await _judge_plan(plan, judges, options.concurrency, advance) for plan in plans]
-    finally:
-        await session.aclose()
-        cache.close()
-    return Judged(assessed, session.usage, list(session.notices))
+    async def work(judges: Judges) -> list[Assessed]:
+        return [await _judge_plan(plan, judges, options.concurrency, advance) for plan in plans]
+
+    return Judged(use_once(judges, seconds, work), session.usage, list(session.notices))
+
+
+def use_once(judges: Judges, seconds: float | None, work: Callable[[Judges], Awaitable[T]]) -> T:
+    """Do the work until the deadline or a signal, and close the judges' connections and cache."""
+
+    async def main() -> T:
+        try:
+            with _stoppable(judges.session, seconds):
+                return await work(judges)
+        finally:
+            await judges.session.aclose()
+            judges.cache.close()
+
+    return asyncio.run(main())
 
 
 async def _judge_plan(plan: Plan, judges: Judges, concurrency: int, advance: Callable[[], None]) -> Assessed:
@@ -100,7 +107,7 @@ def _bare(model: str) -> str:
 
 
 @contextmanager
-def stoppable(session: Session, seconds: float | None) -> Iterator[None]:
+def _stoppable(session: Session, seconds: float | None) -> Iterator[None]:
     """On the deadline or a signal, calls end at once, and the run goes on to publish what it has."""
     loop = asyncio.get_running_loop()
     if seconds is not None:

@@ -1,6 +1,5 @@
-"""What `extract` and `execute` share."""
+"""What `extract`, `execute` and `calibrate` share."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ from gate.cli.output import refuse_to_overwrite, say, write
 from gate.core.errors import InputError, Problem
 from gate.inputs.files import WorkTree
 from gate.judge.choice import Judges
-from gate.judging import stoppable
+from gate.judging import use_once
 from gate.llm.cache import Cache
 from gate.llm.session import Session
 
@@ -24,18 +23,9 @@ def with_models(flags: Mapping[str, Any], work: Callable[[Judges], Awaitable[T]]
     session = Session(concurrency=flags["concurrency"], max_cost=flags["max_cost"])
     cache = Cache(None if flags["no_cache"] else flags["cache_dir"], session.notice)
     judges = Judges(session, cache, base_url=flags["base_url"], max_tokens=flags["max_tokens"], one_run=True)
-
-    async def main() -> T:
-        try:
-            with stoppable(session, flags["deadline"]):
-                return await work(judges)
-        finally:
-            await session.aclose()
-
     try:
-        return asyncio.run(main())
+        return use_once(judges, flags["deadline"], work)
     finally:
-        cache.close()
         for notice in session.notices:
             say(f"note: {notice}")
         usage = session.usage
