@@ -8,8 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gate import environment
 from gate.core.digest import digest
 from gate.core.errors import InputError, NotJudgedError
+from gate.git import tracks
 from gate.llm.cache import Cache
 from gate.llm.remote import DRY_RUN
 from gate.llm.session import Session
@@ -95,6 +97,10 @@ def _folder(source: str) -> Path | None:
         raise InputError(
             f"The folder {source} has no {missing[0]}. After local/ write a folder that holds a Flan-T5 model, "
             f"or a model's full name on the Hugging Face hub, as in local/{DEFAULT}."
+        )
+    if environment.in_ci() and any(tracks(folder / file) for file in FILES):
+        raise InputError(
+            f"git tracks the model in {source}, so a pull request could swap its judge. Keep it out of the repository."
         )
     return folder
 

@@ -186,3 +186,13 @@ def test_a_suite_of_summaries_with_no_threshold_can_still_fail(project):
     project.records({"full_text": "The shop opens at nine.", "summary": "The shop sells rockets."})
     project.config(suites=[{"name": "digests", "summaries": "cases.jsonl", "summary_metrics": ["coverage"]}])
     assert project.check().code == 1
+
+
+def test_in_ci_a_model_that_a_pull_request_could_edit_is_refused(project):
+    project.rules(NO_GUARANTEE)
+    project.replies(a="Fine.")
+    for file in ("config.json", "tokenizer.json", "model.safetensors"):
+        project.write(f"flan/{file}", "{}")
+    project.commit()
+    ran = project.run("-m", "local/./flan", env={"CI": "true"})
+    assert (ran.code, "could swap its judge" in ran.err) == (2, True)
