@@ -59,3 +59,18 @@ def test_a_folder_with_a_broken_model_leaves_the_run_incomplete(quickstart):
     ran = policyeval("run", "policy.yaml", "cases.jsonl", "-m", "local/broken", cwd=quickstart.folder)
 
     assert ran.code == 3 and "Could not load broken" in ran.out
+
+
+def test_calibration_holds_a_rule_and_its_negation(tmp_path):
+    sorry = ["I am sorry about that.", "We apologise for the delay.", "Sorry, that was our fault.", "I do apologise."]
+    plain = ["It ships today.", "The fee is 2%.", "Our shop opens at nine.", "Your parcel is at the depot."]
+    rows = [
+        {"rule": rule, "output": reply, "label": label}
+        for rule, labels in (("Must apologise", ("pass", "fail")), ("Must not apologise", ("fail", "pass")))
+        for replies, label in zip((sorry, plain), labels, strict=True)
+        for reply in replies
+    ]
+    project = Project(tmp_path)
+    project.records(*rows)
+
+    assert project.command("calibrate", "cases.jsonl", "-m", "local", "--min-agreement", 1).code == 0

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from gate.reports.console import print_report
 from gate.reports.formats import FORMATS, render
-from gate.reports.markdown_text import code, message, prose, yaml_item
+from gate.reports.markdown_text import code, link, message, prose, yaml_item
 from gate.reports.plain import terminal_text
 from tests.reports.reading import Page, rendered
 from tests.reports.samples import LINKS, saturated
@@ -178,3 +178,22 @@ def test_no_text_changes_the_structure_of_the_html_report(text):
     assert structure(page) == structure(Page(html_of("plain")))
     assert all(link.startswith(LINKS.blob + "/") for link in page.links)
     assert_inert(html)
+
+
+@pytest.mark.parametrize("text", ["- a", "+ a", "1. a", "1) a", "---"])
+def test_a_message_opens_no_block(text):
+    page = rendered(message(text))
+    assert (page.tags, page.text.strip()) == ([("p", {})], text)
+
+
+def test_a_mention_stays_inert_when_an_e_mail_reply_drops_its_code_span():
+    assert "@octocat" not in rendered(prose("Ask @octocat")).text
+
+
+def test_an_address_cannot_close_its_link():
+    page = rendered(link("run", "https://x.example/a) ![b](c"))
+    assert ([tag for tag, _ in page.tags], page.text.strip()) == (["p", "a"], "run")
+
+
+def test_a_command_hidden_behind_marks_or_line_ends_is_still_defused():
+    assert terminal_text("a\u2028::error::x #\u200e#[error]") == "a\n: :error::x ## [error]"
