@@ -1,6 +1,7 @@
 import pytest
 
 from gate.core import scoring
+from tests.support import scripted
 from tests.support.project import NO_GUARANTEE, POLITE, findings, graded, outcomes
 
 
@@ -96,3 +97,32 @@ def test_flags_override_the_suite_which_overrides_the_file(project):
 
 def test_compliance_is_the_plain_mean_when_coverage_rounds_to_zero():
     assert scoring.compliance(1, scoring.coverage([1.0] * 40), 1, 1) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("rules", "shown"),
+    [
+        ([graded("low", 0.6), graded("high", 0.8)], []),
+        ([graded("low", 0.4), graded("high", 1.0)], [("low", False)]),
+        ([graded("low", 0.6), graded("level", 0.7)], [("low", True)]),
+        ([NO_GUARANTEE, graded("low", 0.6), graded("high", 0.8)], [("no_guarantee", True)]),
+    ],
+)
+def test_graded_rules_get_findings_and_block_only_as_far_as_they_fail_the_case(project, rules, shown):
+    project.rules(*rules)
+    project.replies(a="The fund is guaranteed.")
+    assert findings(project.run(), "rule", "blocking") == shown
+
+
+def test_a_violated_rule_that_reaches_a_low_threshold_does_not_block(project):
+    project.rules(graded("low", 0.1), graded("level", 0.3))
+    project.replies(a="The fund.")
+    assert findings(project.run("--threshold", 0.3), "rule", "blocking") == [("low", True), ("level", False)]
+
+
+def test_a_check_is_not_put_to_the_judge_and_the_report_says_who_decided(project, standin):
+    project.rules(NO_GUARANTEE, {"id": "short", "description": "Must be short", "check": {"max_words": 5}})
+    project.replies(a="Fine.")
+    results = project.run().json["cases"][0]["adherence"]["rule_results"]
+    assert [result["source"] for result in results] == ["judge", "check"]
+    assert [scripted.asked_rules(seen) for seen in standin.requests] == [["no_guarantee"]]
