@@ -160,3 +160,33 @@ def test_a_conversation_keeps_its_id_when_another_opens_in_the_same_way(repo):
     first = repo.check().json["cases"][0]["id"]
     repo.records(conversation("Cheap?"), conversation("Safe?"), file="evals/c.jsonl")
     assert repo.check().json["cases"][1]["id"] == first
+
+
+def test_a_removed_suite_still_reads_its_files(repo):
+    repo.replies(file="more/c.jsonl", z="Fine.")
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more", "lax.yaml")])
+    repo.commit()
+    repo.replies(file="evals/c.jsonl", a=BAD)
+    repo.replies(file="more/c.jsonl", z=BAD)
+    repo.config(suites=[suite("more", "more", "lax.yaml")])
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def test_a_suite_that_changes_its_kind_leaves_its_cases_to_the_base(repo):
+    repo.replies(file="evals/c.jsonl", a=BAD)
+    repo.records({"id": "a", "full_text": "It is guaranteed.", "summary": "It is guaranteed."}, file="digests.jsonl")
+    repo.config(suites=[{"name": "advice", "summaries": "digests.jsonl"}])
+    assert against_base(repo) == (1, [("evals/c.jsonl",)])
+
+
+def test_a_new_suite_on_the_unchanged_policy_has_its_own_settings(repo):
+    repo.replies(file="more/c.jsonl", z="I promise a call.")
+    repo.config(suites=[suite("advice", "evals"), suite("more", "more", metrics="adherence")])
+    assert against_base(repo) == (0, [])
+
+
+def test_a_violation_that_moves_to_another_id_is_new(repo):
+    repo.replies(file="evals/c.jsonl", a=BAD, b="Fine.")
+    repo.commit()
+    repo.replies(file="evals/c.jsonl", a="Fine.", b=BAD)
+    assert findings(repo.check("--base-ref", "main"), "case", "status") == [("b", "new")]
