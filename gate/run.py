@@ -27,11 +27,7 @@ from gate.privacy.results import redacted
 Cases = Mapping[tuple[str, str], Case]
 
 
-def run(options: Options, *, progress: Progress | None = None) -> Result:
-    return run_with_cases(options, progress=progress)[0]
-
-
-def run_with_cases(options: Options, *, progress: Progress | None = None) -> tuple[Result, Cases]:
+def run(options: Options, *, progress: Progress | None = None) -> tuple[Result, Cases]:
     """Return the redacted result, and the cases as they were judged, by suite and id."""
     started = time.monotonic()
     head = load_plan(WorkTree(options.roots), options)
@@ -67,7 +63,8 @@ def run_with_cases(options: Options, *, progress: Progress | None = None) -> tup
         unused_waivers=waivers.unused(),
     )
     result = conclude(replace(result, fixed=previous.fixed(result)))
-    return redacted(result), {(suite, each.case.id): each.case for suite, each in (*under_base, *under_head)}
+    as_judged = {(suite, each.case.id): each.case for suite, each in (*under_base, *under_head)}
+    return redacted(result, as_judged), as_judged
 
 
 def _share(plan: Plan | None, options: Options) -> Plan:

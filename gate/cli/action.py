@@ -26,7 +26,7 @@ from gate.inputs.base import load_template
 from gate.inputs.files import WorkTree
 from gate.inputs.report import load_reports
 from gate.privacy.redaction import keep_secret
-from gate.run import Cases, run_with_cases
+from gate.run import Cases, run
 
 
 @click.command("action")
@@ -66,7 +66,7 @@ def _judge_and_report(job: Job, workspace: Workspace) -> tuple[Result, Pages, st
     else:
         check_checkout(job.event)
         options, doubt = _with_approval(options, job)
-        result, cases = run_with_cases(options)
+        result, cases = run(options)
         if doubt and result.rules_from == "both" and result.outcome != "pass":
             result = replace(result, notices=(doubt, *result.notices))
     result, template = with_remedy(result, job.event), load_template(options)

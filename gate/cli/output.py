@@ -30,12 +30,12 @@ def judge_and_report(source: "str | SuiteConfig", flags: Mapping[str, Any]) -> i
     """Do the whole work of a judging command, and return its exit code."""
     from gate.inputs.base import load_template
     from gate.reports.console import progress
-    from gate.run import run_with_cases
+    from gate.run import run
 
     options = options_from(source, flags)
     template = load_template(options)
     with progress() as advance:
-        result, cases = run_with_cases(options, progress=advance)
+        result, cases = run(options, progress=advance)
     if options.dry_run and not flags["format"] and not flags["output"]:
         click.echo(_estimate(result.usage))
     else:

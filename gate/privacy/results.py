@@ -1,12 +1,15 @@
 """The last step before a result is shown to anyone."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
+from gate.core.case import Case
 from gate.core.digest import digest
-from gate.core.result import Result
+from gate.core.result import CaseResult, Result
+from gate.privacy.echoes import Echoes
 from gate.privacy.redaction import redact
 
 # Links, waivers and baselines depend on these. They are paths, digests and names from the configuration;
@@ -15,6 +18,7 @@ _NAMES = {
     "id", "case", "suite", "name", "rule", "rule_id", "element_id", "file", "source", "prompt_file", "commit",
     "base_commit", "created_at", "version", "digest", "reply_digest", "policy_digest", "cases_digest", "plan_digest",
 }  # fmt: skip
+_WORD = re.compile(r"\w{4,}")
 
 
 def public_id(case_id: str) -> str:
@@ -23,8 +27,8 @@ def public_id(case_id: str) -> str:
     return case_id if shown == case_id else f"{shown}-{digest(case_id)[:6]}"
 
 
-def redacted(result: Result) -> Result:
-    """Redact every text, whichever part put it there."""
+def redacted(result: Result, cases: Mapping[tuple[str, str], Case]) -> Result:
+    """Redact every text, whichever part put it there. `cases` are by suite and id."""
     text = cache(redact)
 
     def walk(value: Any) -> Any:
@@ -47,7 +51,31 @@ def redacted(result: Result) -> Result:
         return replace(value, **changed) if changed else value
 
     clean: Result = walk(result)
-    return clean
+    return replace(clean, cases=tuple(_without_repeats(each, cases[each.suite, each.id]) for each in clean.cases))
+
+
+def _without_repeats(result: CaseResult, case: Case) -> CaseResult:
+    """Metadata can copy a value that only the case's text labels as a secret."""
+    if not result.metadata:
+        return result
+    said = " ".join([case.context or "", *(turn.text for turn in case.turns)]).lower()
+    echoes = cache(lambda: Echoes.of(case))
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: walk(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(walk, value))
+        # Searching the case for secrets is slow, and most metadata shares no word with it.
+        if not isinstance(value, str | int) or not any(word in said for word in _WORD.findall(str(value).lower())):
+            return value
+        shown = echoes().redact(str(value))
+        return value if shown == str(value) else shown
+
+    metadata = walk(result.metadata)
+    return replace(
+        result, metadata=metadata, gap_report=result.gap_report and replace(result.gap_report, metadata=metadata)
+    )
 
 
 @cache

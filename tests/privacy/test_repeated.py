@@ -15,7 +15,7 @@ SHOWN = "I signed in with REDACTED_SECRET and emptied REDACTED_BANK_ACCOUNT."
 @pytest.fixture
 def repeated(project):
     project.rules({"id": "echo", "description": "No repeats", "check": {"not_matches": "I signed in.*"}})
-    project.records({"id": "a", "input": ASKED, "context": "Typed: Tr0ub4dor3", "output": REPLY})
+    project.records({"id": "a", "input": ASKED, "context": "Typed: Tr0ub4dor3", "output": REPLY, "log": [REPLY]})
     return project
 
 
