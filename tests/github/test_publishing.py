@@ -86,7 +86,7 @@ def test_a_crash_or_an_interrupt_replaces_a_green_comment(github, pull, monkeypa
         raise error
 
     pull({})
-    monkeypatch.setattr("gate.cli.action.run_with_cases", crash)
+    monkeypatch.setattr("gate.cli.action.run", crash)
 
     step = pull({})
 
