@@ -181,8 +181,9 @@ def test_no_text_changes_the_structure_of_the_html_report(text):
 
 
 @pytest.mark.parametrize("text", ["- a", "+ a", "1. a", "1) a", "---"])
-def test_a_message_opens_no_block(text):
-    page = rendered(message(text))
+@pytest.mark.parametrize("escape", [message, prose])
+def test_text_opens_no_block(escape, text):
+    page = rendered(escape(text))
     assert (page.tags, page.text.strip()) == ([("p", {})], text)
 
 

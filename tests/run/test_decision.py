@@ -182,3 +182,15 @@ def test_an_old_finding_excuses_no_other_way_of_failing_its_check(project, check
     project.run("-o", "baseline.json")
     project.replies(a=reply)
     assert findings(project.run(*BASELINE), "status") == [(status,)]
+
+
+def test_coverage_knows_the_rules_that_code_decides(project):
+    project.rules(POLITE, {"id": "calls", "description": "May promise a call", "check": {"not_contains": "refund"}})
+    project.replies(a="I promise a call.")
+    assert project.run().code == 0
+
+
+def test_a_shard_with_no_cases_has_no_pass_rate_to_miss(project):
+    project.rules(POLITE)
+    project.replies(a="Fine.")
+    assert [project.run("--shard", f"{number}/2", "--min-pass-rate", 1).code for number in (1, 2)] == [0, 0]
