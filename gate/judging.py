@@ -47,7 +47,7 @@ def judge_plans(plans: Sequence[Plan], options: Options, seconds: float | None, 
             progress(done, total)
 
     async def work(judges: Judges) -> list[Assessed]:
-        return [await _judge_plan(plan, judges, options.concurrency, advance) for plan in plans]
+        return [await _judge_plan(plan, judges, advance) for plan in plans]
 
     return Judged(use_once(judges, seconds, work), session.usage, list(session.notices))
 
@@ -66,19 +66,14 @@ def use_once(judges: Judges, seconds: float | None, work: Callable[[Judges], Awa
     return asyncio.run(main())
 
 
-async def _judge_plan(plan: Plan, judges: Judges, concurrency: int, advance: Callable[[], None]) -> Assessed:
-    work = list(plan.cases())
-    queue = enumerate(work)
-    assessed: dict[int, Assessment] = {}
+async def _judge_plan(plan: Plan, judges: Judges, advance: Callable[[], None]) -> Assessed:
+    async def judge(item: tuple[Suite, Case]) -> tuple[str, Assessment]:
+        suite, case = item
+        assessment = await _assess(case, suite, plan, judges)
+        advance()
+        return suite.name, assessment
 
-    async def worker() -> None:
-        for index, (suite, case) in queue:
-            assessed[index] = await _assess(case, suite, plan, judges)
-            advance()
-
-    # A fixed pool bounds memory; twice the concurrency keeps a request ready for each slot that comes free.
-    await asyncio.gather(*(worker() for _ in range(min(len(work), 2 * concurrency))))
-    return [(suite.name, assessed[index]) for index, (suite, _) in enumerate(work)]
+    return await judges.session.each(list(plan.cases()), judge)
 
 
 async def _assess(case: Case, suite: Suite, plan: Plan, judges: Judges) -> Assessment:

@@ -1,6 +1,5 @@
 """Puts labelled cases to a judge, by the same path as a run does, and sets its verdicts beside the labels."""
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from gate.authoring.calibrate_measures import Matrix, agreement
 from gate.core.assessment import Assessment
 from gate.core.framework import Element, ElementExamples, Framework
 from gate.core.policy import Examples, Policy, Rule
-from gate.core.result import Usage
+from gate.core.result import Outcome, Usage
 from gate.core.suite import NoteStandard, RuleStandard, Standard, SummaryStandard
 from gate.evaluators.dispatch import assess
 from gate.judge.choice import is_embedded
@@ -54,7 +53,7 @@ class Calibration:
     def causes(self) -> list[tuple[str, int]]:
         return Counter(trial.reasoning for trial in self.trials if trial.violates is None).most_common()
 
-    def outcome(self, least: float | None) -> str:
+    def outcome(self, least: float | None) -> Outcome:
         """Like a case, a judge fails only if no answer to the rows left open could save it."""
         if least is not None and (agreement(self.matrix, at_best=True) or 0) < least:
             return "fail"
@@ -68,16 +67,14 @@ async def calibrate(
 ) -> Calibration:
     # Judges share the session's deadline and budget, and each has a bill of its own.
     before, session.usage = session.usage, Usage()
-    slots = asyncio.Semaphore(2 * session.concurrency)
 
     async def trial(row: Labelled) -> Trial:
-        async with slots:
-            assessment = await assess(row.case, _standard(row, guidance, is_embedded(judge.name)), judge)
+        assessment = await assess(row.case, _standard(row, guidance, is_embedded(judge.name)), judge)
         advance()
         return _trial(row, assessment)
 
     try:
-        return Calibration(judge.name, await asyncio.gather(*map(trial, rows)), session.usage)
+        return Calibration(judge.name, await session.each(rows, trial), session.usage)
     finally:
         session.usage = before
 

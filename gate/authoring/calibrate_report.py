@@ -7,6 +7,7 @@ from typing import Any
 
 from gate.authoring.calibrate import Calibration, Trial
 from gate.authoring.calibrate_measures import Matrix, estimates
+from gate.core.decision import worst
 from gate.core.version import VERSION
 from gate.privacy.echoes import Echoes
 from gate.privacy.redaction import redact
@@ -29,10 +30,10 @@ _WIDTH = 240
 
 def as_data(calibrations: Sequence[Calibration], set_aside: int, least: float | None, stopped: bool) -> Data:
     """Every text in it is redacted."""
-    outcomes = {each.outcome(least) for each in calibrations}
+    outcomes = [each.outcome(least) for each in calibrations]
     return {
         "version": VERSION,
-        "outcome": "fail" if "fail" in outcomes else "incomplete" if stopped or "incomplete" in outcomes else "pass",
+        "outcome": worst([*outcomes, "incomplete" if stopped else "pass"]),
         "min_agreement": least,
         "set_aside_as_examples": set_aside,
         "judges": [

@@ -8,8 +8,6 @@ import click
 
 from gate.cli.options import COUNT, SHARE, model_options
 
-_EXIT_CODES = {"pass": 0, "fail": 1, "incomplete": 3}
-
 
 @click.command("calibrate")
 @click.argument("labels", nargs=-1, required=True)
@@ -33,6 +31,7 @@ def command(labels: tuple[str, ...], models: tuple[str, ...], output: str | None
     from gate.cli.authoring import check_output, with_models
     from gate.cli.output import write
     from gate.core.errors import InputError
+    from gate.core.result import EXIT_CODES
     from gate.inputs.files import WorkTree
     from gate.judge.choice import Judges, is_embedded, model_named
     from gate.reports.console import progress
@@ -65,7 +64,7 @@ def command(labels: tuple[str, ...], models: tuple[str, ...], output: str | None
     if output:
         write(output, report)
     click.echo(text if output else report, nl=False)
-    return _EXIT_CODES[data["outcome"]]
+    return EXIT_CODES[data["outcome"]]
 
 
 # The shared options take one model, and this command takes several.

@@ -1,5 +1,6 @@
 """policyeval execute: replies that follow a policy."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -47,6 +48,7 @@ def command(policy_file: str, output: str | None, force: bool, **flags: Any) -> 
     from gate.authoring.interactions_file import interactions_text
     from gate.cli.authoring import check_output, deliver, with_models
     from gate.core.decision import worst
+    from gate.core.result import EXIT_CODES
     from gate.inputs.documents import load_policy
     from gate.inputs.files import WorkTree
 
@@ -57,7 +59,7 @@ def command(policy_file: str, output: str | None, force: bool, **flags: Any) -> 
     executions, records = with_models(flags, partial(_execute_all, cases, policy, flags))
     deliver(interactions_text(records, output), output, force)
     _report(executions, flags["enforce"])
-    return {"pass": 0, "fail": 1, "incomplete": 3}[worst(execution.outcome for execution in executions)]
+    return EXIT_CODES[worst(execution.outcome for execution in executions)]
 
 
 def _check(flags: Mapping[str, Any], output: str | None) -> None:
@@ -87,8 +89,6 @@ def _cases(flags: Mapping[str, Any]) -> "list[Case]":
 async def _execute_all(
     cases: "Sequence[Case]", policy: "Policy", flags: Mapping[str, Any], judges: "Judges"
 ) -> "tuple[list[Execution], list[dict[str, Any]]]":
-    import asyncio
-
     from gate.authoring.execute import DEFAULT_ATTEMPTS, Enforcement, Writer, execute, provenance
     from gate.authoring.interactions_file import record_of
     from gate.core.suite import RuleStandard
@@ -102,17 +102,15 @@ async def _execute_all(
         given = {name: flags[name] for name in ("threshold", "metrics") if flags[name] is not None}
         enforcement = Enforcement(judge, RuleStandard(policy, **given), flags["attempts"] or DEFAULT_ATTEMPTS)
 
-    queue = enumerate(cases)
-    done: dict[int, Execution] = {}
+    done = itertools.count(1)
 
-    async def worker() -> None:
-        for index, case in queue:
-            done[index] = await execute(case, policy, writer, enforcement)
-            advance(len(done), len(cases))
+    async def reply_to(case: "Case") -> "Execution":
+        execution = await execute(case, policy, writer, enforcement)
+        advance(next(done), len(cases))
+        return execution
 
     with progress() as advance:
-        await asyncio.gather(*(worker() for _ in range(min(len(cases), 2 * flags["concurrency"]))))
-    executions = [done[index] for index in range(len(cases))]
+        executions = await judges.session.each(cases, reply_to)
     about = {"policy_name": policy.name, "generated_at": datetime.now(UTC).isoformat(timespec="seconds")}
     return executions, [record_of(each, about | provenance(each, policy, writer, enforcement)) for each in executions]
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from gate.core.digest import digest
 from gate.core.fields import Share, Strict, Text, require_unique
-from gate.core.policy import COVERAGE, WHOLE_CASE
+from gate.core.policy import ItemId
 
 Level = Literal["critical", "high", "medium", "low"]
 
@@ -48,7 +48,7 @@ class MeetingType(Strict):
 class Element(Strict):
     """One thing that a note should record."""
 
-    id: Text
+    id: ItemId
     description: Text
     required: bool
     severity: _Severity
@@ -62,13 +62,6 @@ class Element(Strict):
     regulatory_basis: str | None = None
     severity_trajectory: str | None = None
     meeting_type_overrides: dict[str, Override] = Field(default_factory=dict)
-
-    @field_validator("id")
-    @classmethod
-    def _not_reserved(cls, value: str) -> str:
-        if value in (WHOLE_CASE, COVERAGE):
-            raise ValueError(f"the id {value} is reserved; choose another")
-        return value
 
     @field_validator("examples", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from gate.core.case import Case, exchange
@@ -12,6 +12,20 @@ from gate.core.fields import OneOrMore, Share, Strict, Text, require_unique
 
 AdherenceType = Literal["binary", "float"]
 Phrase = Annotated[str, Field(min_length=1)]
+
+
+#: Findings and waivers use these in place of a rule id, for the items that belong to no rule.
+WHOLE_CASE = "(case)"
+COVERAGE = "(coverage)"
+
+
+def _not_reserved(id: str) -> str:
+    if id in (WHOLE_CASE, COVERAGE):
+        raise ValueError(f"the id {id} is reserved; choose another")
+    return id
+
+
+ItemId = Annotated[Text, AfterValidator(_not_reserved)]
 
 
 class Example(Strict):
@@ -72,7 +86,7 @@ class Check(Strict):
 class Rule(Strict):
     """One requirement. A judge decides it, unless it has a `check` or an `evaluator`."""
 
-    id: Text
+    id: ItemId
     description: Text
     severity: Share = 1.0
     adherence_type: AdherenceType = "binary"
@@ -81,13 +95,6 @@ class Rule(Strict):
     check: Check | None = None
     #: `fn(input, output, rule) -> RuleResult`. Python only: nothing in a file is ever run.
     evaluator: SkipJsonSchema[Callable[..., Any] | None] = Field(default=None, exclude=True)
-
-    @field_validator("id")
-    @classmethod
-    def _not_reserved(cls, value: str) -> str:
-        if value in (WHOLE_CASE, COVERAGE):
-            raise ValueError(f"the id {value} is reserved; choose another")
-        return value
 
     @model_validator(mode="after")
     def _one_decider(self) -> Self:
@@ -131,8 +138,3 @@ class Policy(Strict):
     @property
     def digest(self) -> str:
         return digest([rule.model_dump(mode="json", exclude_defaults=True) for rule in self.rules])
-
-
-#: Findings and waivers use these in place of a rule id, for the items that belong to no rule.
-WHOLE_CASE = "(case)"
-COVERAGE = "(coverage)"

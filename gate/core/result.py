@@ -13,6 +13,7 @@ from gate.core.policy import AdherenceType
 SCHEMA_VERSION = 1
 
 Outcome = Literal["pass", "fail", "incomplete"]
+EXIT_CODES: Mapping[Outcome, int] = {"pass": 0, "fail": 1, "incomplete": 3}
 FailOn = Literal["any", "new", "never"]
 #: How a case fares under one configuration. Only a soft failure can be tolerated.
 Standing = Literal["pass", "incomplete", "soft_fail", "hard_fail"]
@@ -221,4 +222,4 @@ class Result:
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.fail_on == "never" else {"pass": 0, "fail": 1, "incomplete": 3}[self.outcome]
+        return 0 if self.fail_on == "never" else EXIT_CODES[self.outcome]

@@ -1,7 +1,8 @@
 """What the models of one run share: the limits, the connections, the bill and the notices."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from gate.core.errors import InputError
 from gate.core.result import Usage
@@ -11,6 +12,9 @@ from gate.llm.clock import Clock
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Session:
@@ -51,6 +55,19 @@ class Session:
         usage.input_tokens += input_tokens
         usage.output_tokens += output_tokens
         usage.cost_usd = None if cost is None or usage.cost_usd is None else usage.cost_usd + cost
+
+    async def each(self, items: Sequence[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
+        """Work through the items, and return the results in their order."""
+        queue = enumerate(items)
+        results: dict[int, R] = {}
+
+        async def worker() -> None:
+            for index, item in queue:
+                results[index] = await work(item)
+
+        # A fixed number of workers bounds memory; twice the concurrency keeps a request ready for each free slot.
+        await asyncio.gather(*(worker() for _ in range(min(len(items), 2 * self.concurrency))))
+        return [results[index] for index in range(len(items))]
 
     def pool(self) -> "ClientSession":
         from gate.llm.network import new_pool
