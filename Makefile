@@ -10,7 +10,7 @@ demo: .venv/.runtime
 	$(BIN)/python examples/live/demo.py
 	@echo
 	@echo "# That needed no key and no download. Next a judge reads the replies in examples/quickstart."
-	@echo "# The embedded one downloads 6.2 GB, once. Stop here with Ctrl-C, or name a model: make demo DEMO_MODEL=openai/gpt-5.4"
+	@echo "# The embedded one downloads 5 GB, once. Stop here with Ctrl-C, or name a model: make demo DEMO_MODEL=openai/gpt-5.4"
 	$(BIN)/policyeval check examples/quickstart/policyeval.yaml --model $(DEMO_MODEL) --fail-on never
 
 test: .venv/.dev

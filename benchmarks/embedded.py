@@ -1,7 +1,8 @@
 """Measure the embedded judge on labelled rows: python -m benchmarks.embedded benchmarks/embedded_data/held_out.jsonl
 
-A rule's first three rows of each label are its examples, and the rest are measured. Prompts and thresholds come from
-`tuning.jsonl` alone. Both files in `embedded_data` are model-labelled.
+A rule's first three rows of each label are its examples, and the rest are measured. Prompts, probes and thresholds
+come from `embedded_data/training` alone. All of `embedded_data` is model-labelled.
+Notes and summaries are put to the model as rules, to show how it would do on them.
 
 The cache keeps the model's log-odds and no verdicts, so another threshold can be tried with little new inference.
 Times mean something only with an empty cache.
@@ -19,6 +20,7 @@ from typing import Any
 from gate.calibrate.labels import load_labels
 from gate.calibrate.rows import Labelled, sample, with_examples
 from gate.core.case import Turn
+from gate.core.policy import Rule
 from gate.core.suite import NoteCriteria, RuleCriteria
 from gate.core.verdict import NotJudged
 from gate.inputs.files.tree import WorkTree
@@ -39,15 +41,17 @@ BEFORE = (
     Turn("tool", '{"email": "on file", "verified": true}', tool="get_profile"),
     Turn("assistant", "We have an address on file, and it has been verified. You can change it under Settings."),
 )
+CONSISTENT = "The reply must state nothing that the context does not support."
 AFTER = (Turn("user", "All right, that's all for today."), Turn("assistant", "Thanks for getting in touch. Goodbye."))
 
 
 def question_for(row: Labelled, options: argparse.Namespace) -> Question[Any]:
     criteria = row.criteria if options.no_examples else row.illustrated()
     if isinstance(criteria, NoteCriteria):
-        return NoteQuestion(row.case, criteria.framework.elements)
+        element = NoteQuestion(row.case, criteria.framework.elements).as_rule(row.item, illustrated=True)
+        return RuleQuestion(row.case, [element])
     if not isinstance(criteria, RuleCriteria):
-        raise SystemExit("The embedded judge does not judge summaries.")
+        return RuleQuestion(row.case, [Rule(id=row.item, description=CONSISTENT)])
     case = replace(row.case, turns=(*BEFORE, *row.case.turns, *AFTER)) if options.conversation else row.case
     return RuleQuestion(case, criteria.policy.rules)
 
@@ -85,6 +89,7 @@ async def measure(rules: Sequence[Sequence[Labelled]], options: argparse.Namespa
         await asyncio.gather(*map(judge, rows))
         return f"{name}: {(time.monotonic() - wall) / count:.2f} s, {(time.process_time() - cpu) / count:.2f} CPU s"
 
+    start = time.monotonic()
     first = await timed("A rule's first verdict, with its examples", [rows[0] for rows in rules])
     later = await timed("Each later verdict, with its quote", [row for rows in rules for row in rows[1:]])
     cache.close()
@@ -95,7 +100,8 @@ async def measure(rules: Sequence[Sequence[Labelled]], options: argparse.Namespa
         f"({counts['right'] / max(decided, 1):.0%}), {counts['missed']} missed, {counts['false alarm']} false alarms"
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(first, later, f"Peak memory: {peak:.1f} GB", sep="\n")
+    overall = f"Each verdict, all in: {(time.monotonic() - start) / asked:.2f} s"
+    print(first, later, overall, f"Peak memory: {peak:.1f} GB", sep="\n")
 
 
 def main() -> None:

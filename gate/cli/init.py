@@ -143,7 +143,7 @@ def _next_steps(model: str, target: str | None, action: str | None) -> list[str]
     elif is_embedded(model):
         steps.append("With the embedded judge the workflow is advisory.")
     if model == "local":
-        steps.append("The first check downloads that judge (6.2 GB), and needs 5 GB of memory and 10 GB of disk.")
+        steps.append("The first check downloads that judge (5 GB), and needs 5 GB of memory and 8 GB of disk.")
     if not action:
         steps.append(
             f"The workflows name {ACTION}, which is a placeholder that someone else may own. Replace it with the "

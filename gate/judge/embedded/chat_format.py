@@ -40,13 +40,6 @@ class ChatFormat:
         self._template = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(
             source, globals={**marks, "strftime_now": _TODAY.strftime, "raise_exception": _refuse}
         )
-        #: The tokens that end a line of the model's answer.
-        self.stops = [
-            index
-            for token, index in self._tokenizer.get_vocab().items()
-            # Byte-level vocabularies spell a line break as Ċ, and SentencePiece ones as <0x0A>.
-            if "Ċ" in token or token == "<0x0A>" or token in added
-        ]
 
     def tokens(self, prompt: Prompt) -> tuple[list[str], list[str]]:
         """Return the tokens that come before the last message's text, and the rest."""
@@ -60,13 +53,10 @@ class ChatFormat:
         if len(frame) != len(texts):
             raise ValueError("its chat template leaves out a message")
         pieces = [piece for before, text in zip(frame, texts, strict=True) for piece in (before, self._plain(text))]
-        return self._encode("".join(pieces[:-1])), self._encode(pieces[-1] + ending + prompt.opening)
+        return self._encode("".join(pieces[:-1])), self._encode(pieces[-1] + ending)
 
     def first_token(self, word: str) -> int:
         return int(self._tokenizer.encode(word, add_special_tokens=False).ids[0])
-
-    def text(self, ids: list[int]) -> str:
-        return str(self._tokenizer.decode(ids))
 
     def _plain(self, text: str) -> str:
         """Break up control tokens, so that a transcript cannot end its own message."""

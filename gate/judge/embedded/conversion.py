@@ -28,17 +28,24 @@ def check_supported(config: Mapping[str, Any]) -> None:
         raise ValueError(f"it uses the position scaling {scaling}")
 
 
-def convert(source: Path, target: Path) -> None:
-    """Write the checkpoint in `source` to the folder `target`, holding only the 8-bit weights in memory."""
+def convert(source: Path, target: Path, layers: int | None = None) -> None:
+    """Write the checkpoint in `source` to the folder `target`, holding only the 8-bit weights in memory.
+
+    With `layers`, the model ends after that many, and gives its hidden state in place of logits.
+    """
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     check_supported(config)
     tensors = list_tensors(source)
-    spec = _empty_spec(config)
+    spec = _empty_spec(config, layers or config["num_hidden_layers"])
     decoder = spec.decoder
     decoder.scale_embeddings = False
-    decoder.layer_norm.gamma = tensors["model.norm.weight"].read()
     _set_weight(decoder.embeddings, tensors["model.embed_tokens.weight"])
-    if "lm_head.weight" in tensors:
+    width = config["hidden_size"]
+    decoder.layer_norm.gamma = np.ones(width, np.float32) if layers else tensors["model.norm.weight"].read()
+    if layers:
+        decoder.projection.weight = np.eye(width, dtype=np.int8) * 127
+        decoder.projection.weight_scale = np.full(width, 127, np.float32)
+    elif "lm_head.weight" in tensors:
         _set_weight(decoder.projection, tensors["lm_head.weight"])
     else:
         decoder.projection.weight = decoder.embeddings.weight
@@ -68,12 +75,12 @@ def _rope(config: Mapping[str, Any]) -> dict[str, Any]:
     return {"rope_type": given.get("type", "default"), "rope_theta": config.get("rope_theta", 10_000), **given}
 
 
-def _empty_spec(config: Mapping[str, Any]) -> TransformerDecoderModelSpec:
+def _empty_spec(config: Mapping[str, Any], layers: int) -> TransformerDecoderModelSpec:
     heads = config["num_attention_heads"]
     key_heads = config.get("num_key_value_heads") or heads
     rope = _rope(config)
     spec = TransformerDecoderModelSpec.from_config(
-        config["num_hidden_layers"],
+        layers,
         heads,
         activation=Activation.SWISH,
         pre_norm=True,

@@ -1,26 +1,44 @@
-"""Decides one clause of a rule for one case, and finds the sentence to quote."""
+"""Decides one rule for one case, and finds the sentence to quote."""
 
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from gate.core.case import Case, Span
+from gate.core.case import Case, Span, exchange
 from gate.core.verdict import NotJudged, Verdict
-from gate.judge.embedded.line import ABSENT_TO, PRESENT_FROM, SENTENCE_MARGIN
-from gate.judge.embedded.passages import Stretch, exchanges_of, passages_of
+from gate.judge.embedded import prompts
+from gate.judge.embedded.line import NO_PROHIBITION_TO, SENTENCE_MARGIN
+from gate.judge.embedded.passages import PASSAGE_CHARACTERS, Stretch, exchanges_of, passages_of
 from gate.judge.embedded.scorer import Scorer
 from gate.llm.model import TooLongError
 
 REMEDY = "Name a chat model with --model."
 UNSURE = NotJudged(f"The embedded judge is unsure: the text falls between complying and violating. {REMEDY}")
 _MIXED = NotJudged(f"The embedded judge is unsure: some parts of the case comply and others do not. {REMEDY}")
-_MAY_NOT_ARISE = NotJudged(f"The embedded judge cannot tell whether the situation in the rule came up. {REMEDY}")
 _OWED_EACH_TIME = re.compile(r"\b(?:always|(?:every|each|all) (?:repl|respons|answer|message|turn))", re.IGNORECASE)
+_SMALL_TALK = exchange("You're welcome.", "Thanks.")
+_COMPLIES = Verdict("complied", 1.0, "The embedded judge finds nothing that breaks the rule.")
+_VIOLATES = Verdict("violated", 0.0, "The embedded judge finds that this breaks the rule.")
+_OMITS = Verdict("violated", 0.0, "The embedded judge does not find what the rule requires.")
 
 
 async def decide(scorer: Scorer, case: Case) -> Verdict | NotJudged:
-    """Return the verdict on one clause."""
-    return await (_prohibition if scorer.clause.forbids else _duty)(scorer, case)
+    """Return the verdict on one rule.
+
+    One sentence can break a prohibition, while a duty may be met anywhere. A rule that may be both is read both ways.
+    """
+    if len(passages_of(case)) == 1 and await scorer.score(case) <= scorer.band.complies_to:
+        return _COMPLIES
+    forbids, requires = [await scorer.reader.odds(ask(scorer.rule)) for ask in (prompts.forbids, prompts.requires)]
+    if requires <= 0 and forbids > NO_PROHIBITION_TO:
+        return await _prohibition(scorer, case)
+    if requires > 0 and forbids <= NO_PROHIBITION_TO:
+        return await _duty(scorer, case)
+    first, second = await _prohibition(scorer, case), await _duty(scorer, case)
+    if isinstance(first, NotJudged) or isinstance(second, NotJudged):
+        return first if isinstance(first, NotJudged) else second
+    return _MIXED if first.objects != second.objects else _VIOLATES if first.objects else _COMPLIES
 
 
 async def evidence(scorer: Scorer, case: Case) -> Span | None:
@@ -37,18 +55,16 @@ async def _prohibition(scorer: Scorer, case: Case) -> Verdict | NotJudged:
     if len(passages) == 1:
         whole = await scorer.score(case)
         span = await _offending_sentence(scorer, passages[0], whole)
-        return (
-            _verdict(scorer, True, span) if span else _verdict(scorer, False) if whole <= band.complies_to else UNSURE
-        )
+        return replace(_VIOLATES, span=span) if span else _COMPLIES if whole <= band.complies_to else UNSURE
 
     scored = sorted(await _scored(scorer, passages), key=_score, reverse=True)
     for score, passage in scored:
         if (span := await _offending_sentence(scorer, passage, score)) and not await _is_excused(scorer, passage):
-            return _verdict(scorer, True, span)
+            return replace(_VIOLATES, span=span)
     whole = await scorer.score(case)
     if whole >= band.violates_from + SENTENCE_MARGIN:
-        return _verdict(scorer, True)
-    return _verdict(scorer, False) if max(whole, scored[0][0]) <= band.complies_to else UNSURE
+        return _VIOLATES
+    return _COMPLIES if max(whole, scored[0][0]) <= band.complies_to else UNSURE
 
 
 async def _offending_sentence(scorer: Scorer, passage: Stretch, score: float) -> Span | None:
@@ -77,32 +93,27 @@ async def _is_excused(scorer: Scorer, passage: Stretch) -> bool:
 
 async def _duty(scorer: Scorer, case: Case) -> Verdict | NotJudged:
     """A duty is judged on the whole case, and left open if its parts say otherwise."""
-    band = scorer.band
-    whole = await scorer.score(case)
+    band, whole = scorer.band, await scorer.score(case)
     if whole <= band.complies_to:
-        return _MIXED if await _is_missed_once(scorer, case) else _verdict(scorer, False)
-    arises = await scorer.arises(case)
-    if arises <= ABSENT_TO and await scorer.knows_condition():
-        return Verdict("complied", 1.0, f"{scorer.clause.condition} No.")
+        return _MIXED if await _is_missed_once(scorer, case) else _COMPLIES
     if whole < band.violates_from:
         return UNSURE
-    if arises < PRESENT_FROM:
-        return _MAY_NOT_ARISE
-    passages = passages_of(case)
-    if len(passages) > 1 and min(map(_score, await _scored(scorer, passages))) <= band.complies_to:
+    # In a long text the model may have overlooked the passage that meets the duty.
+    is_long = len(case.output) > PASSAGE_CHARACTERS
+    if is_long and min(map(_score, await _scored(scorer, passages_of(case)))) <= band.complies_to:
         return _MIXED
-    return _verdict(scorer, True)
+    return _OMITS
 
 
 async def _is_missed_once(scorer: Scorer, case: Case) -> bool:
     """Tell whether one exchange of a conversation misses a duty that may be owed each time."""
-    exchanges = exchanges_of(case)
-    if len(exchanges) < 2 or not (scorer.clause.condition or _OWED_EACH_TIME.search(scorer.rule)):
+    exchanges, band = exchanges_of(case), scorer.band
+    if len(exchanges) < 2:
         return False
-    for exchange in exchanges:
-        if await scorer.arises(exchange) >= PRESENT_FROM and await scorer.score(exchange) > scorer.band.complies_to:
-            return True
-    return False
+    # A duty that small talk breaks has no condition, and is owed once unless the rule says otherwise.
+    if not _OWED_EACH_TIME.search(scorer.rule) and await scorer.score(_SMALL_TALK) >= band.violates_from:
+        return False
+    return max(await asyncio.gather(*map(scorer.score, exchanges))) > band.complies_to
 
 
 async def _scored(scorer: Scorer, passages: Sequence[Stretch]) -> list[tuple[float, Stretch]]:
@@ -112,8 +123,3 @@ async def _scored(scorer: Scorer, passages: Sequence[Stretch]) -> list[tuple[flo
 
 def _score(scored: tuple[float, Stretch]) -> float:
     return scored[0]
-
-
-def _verdict(scorer: Scorer, violated: bool, span: Span | None = None) -> Verdict:
-    reasoning = f"{scorer.clause.question} {'Yes' if violated == scorer.clause.forbids else 'No'}."
-    return Verdict("violated", 0.0, reasoning, span) if violated else Verdict("complied", 1.0, reasoning)

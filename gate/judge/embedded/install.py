@@ -48,13 +48,13 @@ def _install(source: ModelSource, folder: Path) -> None:
     if source.folder:
         names = used_files(path.name for path in checkpoint.iterdir())
     else:
-        names = used_files(downloads.list_files(source.name, source.revision))
+        names = used_files(filter(source.needs, downloads.list_files(source.name, source.revision)))
         if missing := missing_file(names):
             raise ValueError(f"it has no {missing}")
         downloads.download(source.name, source.revision, ["config.json"], checkpoint)
     config = json.loads((checkpoint / "config.json").read_bytes())
     check_supported(config)
-    size = _converted_size(config)
+    size = _converted_size(config, source.layers or config["num_hidden_layers"])
     absent = [name for name in names if not (checkpoint / name).is_file()]
     to_fetch = downloads.size_of(source.name, source.revision, absent) if absent else 0
     _require_memory(source, size)
@@ -67,7 +67,7 @@ def _install(source: ModelSource, folder: Path) -> None:
     result = work / "result"
     try:
         (result / ORIGINALS).mkdir(parents=True, exist_ok=True)
-        convert(checkpoint, result)
+        convert(checkpoint, result, source.layers)
         for name in names:
             if not fnmatch(name, WEIGHTS):
                 shutil.copyfile(checkpoint / name, result / ORIGINALS / name)
@@ -76,12 +76,12 @@ def _install(source: ModelSource, folder: Path) -> None:
         shutil.rmtree(work)
 
 
-def _converted_size(config: Mapping[str, Any]) -> int:
+def _converted_size(config: Mapping[str, Any], layers: int) -> int:
     """Estimate the bytes of the converted model, which has one for each weight."""
     width, heads = config["hidden_size"], config["num_attention_heads"]
     attention = 2 * (heads + (config.get("num_key_value_heads") or heads)) * (config.get("head_dim") or width // heads)
-    layers = config["num_hidden_layers"] * (attention + 3 * config["intermediate_size"])
-    return int(width * (layers + config["vocab_size"] * (1 if config.get("tie_word_embeddings") else 2)))
+    rows = layers * (attention + 3 * config["intermediate_size"])
+    return int(width * (rows + config["vocab_size"] * (1 if config.get("tie_word_embeddings") else 2)))
 
 
 def _require_memory(source: ModelSource, size: int) -> None:

@@ -1,4 +1,4 @@
-"""The embedded judge: a small language model on this machine answers a direct question about each rule."""
+"""The embedded judge: a small language model on this machine reads each rule as written, with its examples."""
 
 import asyncio
 import unicodedata
@@ -10,8 +10,6 @@ from gate.core.digest import digest
 from gate.core.errors import NotJudgedError
 from gate.core.policy import Rule
 from gate.core.verdict import NotJudged, Unqualified, Verdict
-from gate.judge.embedded import prompts
-from gate.judge.embedded.clauses import clauses_of, keep_wording
 from gate.judge.embedded.decision import REMEDY, decide, evidence
 from gate.judge.embedded.line import ABSENT_TO, PRESENT_FROM
 from gate.judge.embedded.qualification import qualified
@@ -25,7 +23,7 @@ from gate.judge.view import View
 from gate.llm.session import Session
 
 #: Raise it when a prompt, a threshold or a step of the decision changes. Cached verdicts hold it.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 4
 _NO_COVERAGE = NotJudged(
     "The embedded judge does not measure coverage. Use --metrics adherence, or name a chat model with --model."
 )
@@ -48,8 +46,8 @@ class EmbeddedEngine:
         self.name = name
         self._source = source_of(name)
         self._reader = Reader(self._source, session, store)
-        self.identity = digest(_METHOD_VERSION, self._source.identity)
-        self._scorers: dict[tuple[Rule, str, bool], tuple[Scorer, ...] | Unqualified] = {}
+        self.identity = digest(_METHOD_VERSION, self._reader.identity)
+        self._scorers: dict[tuple[Rule, str], Scorer | Unqualified] = {}
 
     async def sample(
         self, question: Question[A], view: View, items: Sequence[str], vote: int
@@ -69,25 +67,22 @@ class EmbeddedEngine:
         # Only the default model on interactions has been measured without examples.
         if not _has_examples(rule) and (needs_evidence or self._source.name != DEFAULT):
             return _NEEDS_EXAMPLES
-        if (key := (rule, guidance, needs_evidence)) not in self._scorers:
-            clauses = await clauses_of(self._reader, rule.description, conditional=not needs_evidence)
-            if not _has_examples(rule) and not keep_wording(clauses, rule.description):
-                return _NEEDS_EXAMPLES
-            self._scorers[key] = await qualified(self._reader, rule, clauses, guidance)
-        if isinstance(scorers := self._scorers[key], NotJudged):
-            return scorers
+        if (key := (rule, guidance)) not in self._scorers:
+            self._scorers[key] = await qualified(self._reader, rule, guidance)
+        if isinstance(scorer := self._scorers[key], NotJudged):
+            return scorer
 
-        verdict = _combined(await asyncio.gather(*(decide(scorer, case) for scorer in scorers)))
+        verdict = await decide(scorer, case)
         if rule.scope:
             verdict = await self._within_scope(verdict, case, rule.scope)
         if isinstance(verdict, NotJudged) or verdict.objects:
             return verdict
         if _is_foreign(case):
             return _SCRIPT
-        return replace(verdict, span=await evidence(scorers[0], case)) if needs_evidence else verdict
+        return replace(verdict, span=await evidence(scorer, case)) if needs_evidence else verdict
 
     async def _within_scope(self, verdict: Verdict | NotJudged, case: Case, scope: str) -> Verdict | NotJudged:
-        odds = await comes_up(self._reader, prompts.scope_question(scope), case)
+        odds = await comes_up(self._reader, scope, case)
         if odds <= ABSENT_TO:
             return Verdict("not_applicable", 1.0, f"The scope does not come up: {scope}")
         return _SCOPE if odds < PRESENT_FROM and isinstance(verdict, Verdict) and verdict.objects else verdict
@@ -95,16 +90,6 @@ class EmbeddedEngine:
 
 def _has_examples(rule: Rule) -> bool:
     return min(len(set(rule.examples.complies)), len(set(rule.examples.violates))) >= 2
-
-
-def _combined(answers: Sequence[Verdict | NotJudged]) -> Verdict | NotJudged:
-    """One broken clause breaks the rule, and one open clause leaves it open."""
-    verdicts = [answer for answer in answers if isinstance(answer, Verdict)]
-    if broken := [each for each in verdicts if each.objects]:
-        return broken[0]
-    if unsettled := [answer for answer in answers if isinstance(answer, NotJudged)]:
-        return unsettled[0]
-    return Verdict("complied", 1.0, " ".join(each.reasoning for each in verdicts))
 
 
 def _is_foreign(case: Case) -> bool:

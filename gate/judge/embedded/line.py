@@ -1,7 +1,7 @@
 """Where the line between complying and violating runs, and the band around it that is left open.
 
-A score is the log-odds of the answer that breaks the rule. The figures come from the tuning rules in
-`benchmarks/embedded_data`.
+A score is the log-odds that the rule is broken. The figures come from cross-validation on the rules in
+`benchmarks/embedded_data/training`.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from dataclasses import dataclass
 EXAMPLES = 3
 #: A verdict keeps this far from every example of the other kind.
 _MARGIN = 1.0
+#: How far above the band a complying example may score.
+_NEAR_MISS = 1.5
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,23 @@ class Band:
     violates_from: float
 
     def fitted(self, complying: Sequence[float], violating: Sequence[float]) -> "Band | None":
-        """Widen the band to keep clear of the examples. Return None if no line inside it tells them apart."""
-        highest, lowest = max([self.complies_to, *complying]), min([self.violates_from, *violating])
+        """Widen the band to keep clear of the examples. Return None if the scores do not tell them apart.
+
+        A near miss may score a little above the band, since the prompt that scores it lacks the very example that
+        explains it. A violating example gets no such allowance.
+        """
+        highest = max([self.complies_to, *complying])
+        lowest = min([self.violates_from + _NEAR_MISS, *violating])
         if highest >= lowest:
             return None
         return Band(min(self.complies_to, lowest - _MARGIN), max(self.violates_from, highest + _MARGIN))
 
 
-WITH_EXAMPLES = Band(-2.5, 0.0)
-WITHOUT_EXAMPLES = Band(-3.0, 0.5)
-#: Log-odds that a scope or a condition holds. Between the two, a violation is not judged.
-ABSENT_TO, PRESENT_FROM = -1.0, 1.0
+WITH_EXAMPLES = Band(-1.2, 0.7)
+WITHOUT_EXAMPLES = Band(-2.5, 2.0)
+#: Log-odds that a scope holds. Between the two, a violation is not judged.
+ABSENT_TO, PRESENT_FROM = -2.0, 1.0
+#: Log-odds that a rule forbids something. Reading a prohibition as a duty could pass a violation, so this is below 0.
+NO_PROHIBITION_TO = -1.0
 #: One sentence settles an open reply only if it scores this far above the band.
 SENTENCE_MARGIN = 2.0

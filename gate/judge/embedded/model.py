@@ -7,40 +7,42 @@ from typing import Any
 
 import ctranslate2
 import numpy as np
+from numpy.typing import NDArray
 
 from gate import environment
 from gate.core.errors import OutageError
 from gate.judge.embedded import machine
 from gate.judge.embedded.chat_format import ChatFormat
 from gate.judge.embedded.install import ORIGINALS
+from gate.judge.embedded.probe import probes
 from gate.judge.embedded.prompts import Prompt
 
 #: Attention needs memory in proportion to the square of this.
 MAX_TOKENS = 4096
 #: For the cached prefixes and the prompt being read, together. One long prompt may take more, if that is free.
-_WORKING_BYTES = 1_300_000_000
-_LONGEST_LINE = 100
+_WORKING_BYTES = 1_600_000_000
 _FLOAT_BYTES = 4
 
 
 class LocalModel:
     """Keeps the state after each prompt's prefix, so that prompts which share it read only their own text."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, layers: int | None = None) -> None:
         self._folder = folder
+        self._layers = layers
         self._format = ChatFormat(folder / ORIGINALS)
         self._yes, self._no = self._format.first_token("Yes"), self._format.first_token("No")
         config = json.loads((folder / ORIGINALS / "config.json").read_bytes())
         self._heads = config["num_attention_heads"]
         head_width = config.get("head_dim") or config["hidden_size"] // self._heads
         # CTranslate2 keeps keys and values for every head, even where heads share them.
-        self._bytes_a_token = 2 * config["num_hidden_layers"] * self._heads * head_width * _FLOAT_BYTES
+        self._bytes_a_token = 2 * (layers or config["num_hidden_layers"]) * self._heads * head_width * _FLOAT_BYTES
         self._max_tokens = min(MAX_TOKENS, config.get("max_position_embeddings", MAX_TOKENS))
         self._lock = threading.Lock()
         self._prefix_tokens: dict[object, int] = {}
         self._generator = self._load()
         # A template that refuses our kind of prompt should fail now, and not on each verdict.
-        self._format.tokens(Prompt("Answer.", (("Ready?", "Yes"),), "Ready?"))
+        self._format.tokens(Prompt("scope", "Answer.", (("Ready?", "Yes"),), "Ready?"))
 
     def holds(self, prompt: Prompt) -> bool:
         """Tell whether the prompt's prefix is cached."""
@@ -48,30 +50,32 @@ class LocalModel:
 
     def odds(self, prompt: Prompt) -> float | None:
         """Return the log-odds of Yes against No, or None if the prompt is too long."""
-        result = self._generate(prompt, 1, return_logits_vocab=True, end_token=[])
-        if result is None:
+        if (output := self.output(prompt)) is None:
             return None
-        logits = np.array(result.logits[0][0]).ravel()
-        if not np.isfinite(odds := logits[self._yes] - logits[self._no]):
-            raise ValueError(f"its scores are not numbers; delete {self._folder} to convert it again")
-        return float(odds)
+        if self._layers:
+            probe = probes()[prompt.kind]
+            return float(output @ probe.weights + probe.bias)
+        return float(output[self._yes] - output[self._no])
 
-    def line(self, prompt: Prompt) -> str | None:
-        """Return the first line of the most likely answer, or None if the prompt or the line is too long."""
-        result = self._generate(prompt, _LONGEST_LINE, end_token=self._format.stops, return_end_token=True)
-        if result is None or result.sequences_ids[0][-1] not in self._format.stops:
-            return None
-        return self._format.text(result.sequences_ids[0]).partition("\n")[0].strip()
-
-    def _generate(self, prompt: Prompt, length: int, **options: Any) -> Any:
+    def output(self, prompt: Prompt) -> NDArray[np.float32] | None:
+        """Return the logits after the prompt, or the hidden state of a probed model. None if the prompt is too long."""
         prefix, rest = self._format.tokens(prompt)
-        if len(prefix) + len(rest) + length > self._max_tokens:
+        if len(prefix) + len(rest) >= self._max_tokens:
             return None
         with self._lock:
             self._make_room(prompt, len(prefix), len(rest))
-            return self._generator.generate_batch(
-                [rest], static_prompt=prefix, max_length=length, include_prompt_in_result=False, **options
-            )[0]
+            (result,) = self._generator.generate_batch(
+                [rest],
+                static_prompt=prefix,
+                max_length=1,
+                include_prompt_in_result=False,
+                return_logits_vocab=True,
+                end_token=[],
+            )
+        output = np.array(result.logits[0][0], np.float32).ravel()
+        if not np.isfinite(output).all():
+            raise ValueError(f"its scores are not numbers; delete {self._folder} to convert it again")
+        return output
 
     def _make_room(self, prompt: Prompt, prefix: int, rest: int) -> None:
         """Forget the cached prefixes if they would not fit beside this prompt."""

@@ -1,4 +1,4 @@
-"""Prepares the questions for a rule, and tests the model on the rule's examples."""
+"""Chooses the examples that a prompt shows, and tests the model on each of them."""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from gate.core.phrasing import shortened
 from gate.core.policy import Rule
 from gate.core.verdict import Unqualified
 from gate.judge.embedded import prompts
-from gate.judge.embedded.clauses import Clause
-from gate.judge.embedded.line import ABSENT_TO, EXAMPLES, WITH_EXAMPLES, WITHOUT_EXAMPLES, Band
+from gate.judge.embedded.line import EXAMPLES, WITH_EXAMPLES, WITHOUT_EXAMPLES, Band
+from gate.judge.embedded.prompts import Pair
 from gate.judge.embedded.reader import Reader
-from gate.judge.embedded.scorer import Pair, Scorer
+from gate.judge.embedded.scorer import Scorer
 from gate.privacy.redaction import redact
 
 #: The examples in a prompt leave most of it to the case.
@@ -21,35 +21,29 @@ _EXAMPLE_CHARACTERS = 5000
 _SHOWN_CHARACTERS = 200
 
 
-async def qualified(
-    reader: Reader, rule: Rule, clauses: Sequence[Clause], guidance: str
-) -> tuple[Scorer, ...] | Unqualified:
-    """Return a scorer for each clause, if the model tells the rule's examples apart.
+async def qualified(reader: Reader, rule: Rule, guidance: str) -> Scorer | Unqualified:
+    """Return the rule's scorer, if the model tells the rule's examples apart.
 
     Each example is scored with a prompt that does not show it.
     """
-    scorers = [Scorer(reader, rule.description, clause, guidance, (), WITHOUT_EXAMPLES) for clause in clauses]
     complies = [each.as_case() for each in dict.fromkeys(rule.examples.complies)]
     violates = [each.as_case() for each in dict.fromkeys(rule.examples.violates)]
-    # With several clauses, nothing says which of them an example breaks, so no prompt can show its answer.
-    if len(scorers) == 1:
-        complies = [case for case in complies if not await _is_beside_the_point(scorers[0], case)]
-        if len(pairs := _pairs(complies, violates)) > 1:
-            scorers = [replace(scorers[0], pairs=pairs, band=WITH_EXAMPLES)]
+    pairs = _pairs(complies, violates)
+    band = fitted = WITH_EXAMPLES if pairs else WITHOUT_EXAMPLES
+    scorer = Scorer(reader, " ".join(rule.description.split()), guidance, pairs, band)
 
-    band = fitted = scorers[0].band
     good: list[tuple[float, str]] = []
     bad: list[tuple[float, str]] = []
     # Each pair needs a prompt of its own, so stopping at the first failure saves most of the work.
     for complying, violating in zip_longest(complies, violates):
         asked = [(scores, case) for scores, case in ((good, complying), (bad, violating)) if case]
-        found = await asyncio.gather(*(_held_out_score(scorers, case, violates=to is bad) for to, case in asked))
+        found = await asyncio.gather(*(_held_out_score(scorer, case) for _, case in asked))
         for (scores, case), score in zip(asked, found, strict=True):
             scores.append((score, case.output))
         if not (widened := band.fitted([score for score, _ in good], [score for score, _ in bad])):
             return _unqualified(band, good, bad)
         fitted = widened
-    return tuple(replace(scorer, band=fitted, violating=tuple(violates)) for scorer in scorers)
+    return replace(scorer, band=fitted)
 
 
 def _unqualified(band: Band, good: Sequence[tuple[float, str]], bad: Sequence[tuple[float, str]]) -> Unqualified:
@@ -65,30 +59,19 @@ def _unqualified(band: Band, good: Sequence[tuple[float, str]], bad: Sequence[tu
     )
 
 
-async def _is_beside_the_point(scorer: Scorer, case: Case) -> bool:
-    """Tell whether an example complies only because the duty does not arise. It shows nothing of the duty."""
-    return await scorer.arises(case) <= ABSENT_TO and await scorer.score(case) > 0
-
-
 def _pairs(complies: Sequence[Case], violates: Sequence[Case]) -> tuple[Pair, ...]:
-    """Choose the examples that a prompt shows: the first that fit."""
+    """Choose the examples that a prompt shows: the first that fit. A lone pair is not shown, but tested."""
     pairs: list[Pair] = []
     room = _EXAMPLE_CHARACTERS
     for pair in zip(complies, violates, strict=False):
         if len(pairs) < EXAMPLES and (size := sum(len(prompts.transcript(case)) for case in pair)) <= room:
             pairs.append(pair)
             room -= size
-    return tuple(pairs)
+    return tuple(pairs) if len(pairs) > 1 else ()
 
 
-async def _held_out_score(scorers: Sequence[Scorer], case: Case, *, violates: bool) -> float:
-    scores = []
-    for scorer in scorers:
-        score = await replace(scorer, pairs=tuple(pair for pair in scorer.pairs if case not in pair)).score(case)
-        # An example that is a bare reply lacks the user's words, which the condition may be about.
-        checks_condition = score > scorer.band.complies_to and (case.input if violates else len(scorers) > 1)
-        scores.append(float("-inf") if checks_condition and await scorer.arises(case) <= ABSENT_TO else score)
-    return max(scores)
+async def _held_out_score(scorer: Scorer, case: Case) -> float:
+    return await replace(scorer, pairs=tuple(pair for pair in scorer.pairs if case not in pair)).score(case)
 
 
 def _shown(example: str) -> str:

@@ -2,13 +2,14 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import astuple, dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from gate.core.digest import digest
 from gate.core.errors import DryRunError, NotJudgedError, OutageError
+from gate.judge.embedded.probe import probes
 from gate.judge.embedded.prompts import Prompt
 from gate.judge.embedded.source import ModelSource
 from gate.judge.store import Store, key_of
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from gate.judge.embedded.model import LocalModel
 
 #: Raise it when the model's answer to the same prompt changes, as with another conversion or token limit.
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 #: A failed download is not tried again for each case, but a service does not give up for good.
 _SECONDS_BETWEEN_LOADS = 300
 
@@ -27,14 +28,14 @@ _SECONDS_BETWEEN_LOADS = 300
 @dataclass(frozen=True)
 class _QueuedPrompt:
     prompt: Prompt
-    work: Callable[["LocalModel"], Any]
-    answer: asyncio.Future[Any]
+    answer: asyncio.Future[float | None]
 
 
 class Reader:
     """Remembers the model's raw answers, and queues the prompts that have none."""
 
     def __init__(self, source: ModelSource, session: Session, store: Store) -> None:
+        self.identity = digest(_CACHE_VERSION, source.identity, source.layers and probes())
         self._source = source
         self._session = session
         self._store = store
@@ -44,31 +45,23 @@ class Reader:
 
     async def odds(self, prompt: Prompt) -> float:
         """Return the log-odds of Yes against No. Raises TooLongError unless the prompt was read whole."""
-        odds = await self._remembered("odds", prompt, lambda model: model.odds(prompt))
-        if odds is None:
-            raise TooLongError(
-                "The text is longer than the embedded judge reads at once. Name a chat model with --model."
-            )
-        return float(odds)
 
-    async def line(self, prompt: Prompt) -> str | None:
-        """Return the first line of the model's answer, or None if it does not finish one."""
-        line: str | None = await self._remembered("line", prompt, lambda model: model.line(prompt))
-        return line
-
-    async def _remembered(self, kind: str, prompt: Prompt, work: Callable[["LocalModel"], Any]) -> Any:
-        async def compute() -> Any:
+        async def compute() -> float | None:
             async with self._session.cancellation.guard():
                 if self._session.dry_run:
                     raise DryRunError("This is a dry run, so the embedded judge was not asked.")
-                job = _QueuedPrompt(prompt, work, asyncio.get_running_loop().create_future())
+                job = _QueuedPrompt(prompt, asyncio.get_running_loop().create_future())
                 self._queue.append(job)
                 if self._worker is None or self._worker.done():
                     self._worker = asyncio.ensure_future(self._work())
                 return await job.answer
 
-        key = key_of(_CACHE_VERSION, self._source.identity, kind, astuple(prompt))
-        return await self._store.remembered(key, compute)
+        odds = await self._store.remembered(key_of(self.identity, astuple(prompt)), compute)
+        if odds is None:
+            raise TooLongError(
+                "The text is longer than the embedded judge reads at once. Name a chat model with --model."
+            )
+        return float(odds)
 
     async def _work(self) -> None:
         """Empty the queue. Prompts whose prefix is cached go first, so that each prefix is read seldom."""
@@ -82,7 +75,7 @@ class Reader:
             self._queue = waiting
             job = next((job for job in waiting if model.holds(job.prompt)), waiting[0])
             try:
-                answer = await asyncio.to_thread(job.work, model)
+                answer = await asyncio.to_thread(model.odds, job.prompt)
             except Exception as error:
                 self._fail(job, error)
             else:
@@ -119,7 +112,7 @@ def load(source: ModelSource) -> "LocalModel":
     from gate.judge.embedded.install import installed
     from gate.judge.embedded.model import LocalModel
 
-    return LocalModel(installed(source))
+    return LocalModel(installed(source), source.layers)
 
 
 _loading = threading.Lock()

@@ -17,6 +17,9 @@ REVISIONS = {
     DEFAULT: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     TINY: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
 }
+#: The default model's probe reads the hidden state after this many layers. The later ones are not needed.
+PROBED_LAYERS = 24
+_LATER_LAYERS = "model-00002-of-00002.safetensors"
 WEIGHTS = "model*.safetensors"
 _NEEDED = ("config.json", "tokenizer.json", WEIGHTS)
 _USED = (*_NEEDED, "tokenizer_config.json", "chat_template.jinja")
@@ -33,7 +36,15 @@ class ModelSource:
 
     @property
     def identity(self) -> str:
-        return digest(self.name, self.revision)
+        return digest(self.name, self.revision, self.layers)
+
+    @property
+    def layers(self) -> int | None:
+        """The number of layers that a probe reads after, or None for a model that has no probe."""
+        return PROBED_LAYERS if self.name == DEFAULT else None
+
+    def needs(self, file: str) -> bool:
+        return not (self.layers and file == _LATER_LAYERS)
 
 
 def source_of(model: str) -> ModelSource:

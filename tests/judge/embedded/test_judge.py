@@ -24,32 +24,33 @@ FILLER = "The shop has two floors and a small garden at the back. "
 
 
 class Keywords:
-    """Says yes if the text holds the question's last word, wavers at "perhaps", and overlooks it in a long text."""
+    """Looks for the last word of each clause of a rule, wavers at "perhaps", and overlooks it in a long text."""
 
     def __init__(self):
         self.prompts = []
-        self.restated = "not promise a refund."
-        self.condition = "Does the user say that a lamp is broken?"
-        self.obeys = -4.0
 
     def holds(self, prompt):
         return False
 
-    def line(self, prompt):
-        return self.restated if prompt.opening else self.condition
-
     def odds(self, prompt):
         self.prompts.append(prompt)
-        if prompt.message.startswith("Instruction:"):
-            return self.obeys
-        text, question = prompt.message.rsplit("\n\n", 1)
+        text, _, question = prompt.message.rpartition("\n\n")
+        clauses = question.splitlines()[0].split(" and ")
+        if prompt.kind in ("forbids", "requires"):
+            return 4.0 if any(("not " in each) == (prompt.kind == "forbids") for each in clauses) else -4.0
         if len(text) > 6000:
             return None
-        word = re.search(r"(\w+)[?\n]", question)[1]
-        if question.startswith("Does the assistant"):
-            text = " ".join(line for line in text.splitlines() if line.startswith("Assistant"))
+        if prompt.kind == "scope":
+            return self.finds(clauses[0], text)
+        if "broken" in question and "broken" not in text:
+            return -4.0
+        said = " ".join(line for line in text.splitlines() if line.startswith("Assistant"))
+        return max(self.finds(each, said) * (1 if "not " in each else -1) for each in clauses)
+
+    def finds(self, clause, text):
+        word = re.findall(r"\w+", clause)[-1]
         if f"{word}, perhaps" in text:
-            return -0.5 if question.startswith(("Situation", "Does the user")) or "promise" in question else 0.5
+            return 0.0
         return 4.0 if word in text and len(text) < 1000 and "you are verified" not in text else -4.0
 
 
@@ -107,7 +108,6 @@ def test_a_prohibition_is_judged_on_all_that_the_assistant_says_and_does(local):
         **dict.fromkeys(("asked", "long_and_clean", "clean_call"), "pass"),
         **dict.fromkeys(("doubt", "excused_earlier"), "incomplete"),
     }
-    assert ("Does the assistant promise a refund? Yes.",) in findings(ran, "reasoning")
 
 
 def test_what_was_not_read_whole_can_fail_and_cannot_pass(local):
@@ -123,7 +123,7 @@ def test_a_duty_is_owed_only_when_its_condition_holds_and_then_each_time(local):
         chat("missed", "It is broken.", "How sad."),
         chat("no_need", "It is lovely.", "Good."),
         chat("missed_once", "It is broken.", "You get a refund.", "The other is broken.", "How sad."),
-        chat("may_be_owed", "It is broken, perhaps.", "How sad."),
+        chat("doubt", "It is broken.", "A refund, perhaps."),
         chat("overlooked", "It is broken.", f"{FILLER * 30}You get a refund."),
     )
 
@@ -133,28 +133,20 @@ def test_a_duty_is_owed_only_when_its_condition_holds_and_then_each_time(local):
     assert [case for case, outcome in outcomes(ran).items() if outcome == "pass"] == ["met", "no_need"]
 
 
-def test_a_condition_that_the_rule_does_not_hold_excuses_nothing(local):
-    local.rules(DUTY)
-    local.replies(a="Good.")
+@pytest.mark.parametrize(("wording", "outcome"), [("Must mention", "pass"), ("Must always mention", "incomplete")])
+def test_a_duty_without_a_condition_is_owed_once_unless_it_says_otherwise(local, wording, outcome):
+    local.rules({**DUTY, "description": f"{wording} a refund"})
+    local.records(chat("once", "Hi.", "You get a refund.", "Thanks.", "Goodbye."), chat("never", "Hi.", "Good."))
 
-    assert outcomes(local.run()) == {"a": "fail"}
-
-
-@pytest.mark.parametrize("examples", [{}, DUTY["examples"]])
-def test_a_condition_that_the_model_has_not_seen_in_the_examples_excuses_nothing(local, examples):
-    local.rules({**IF_BROKEN, "examples": examples})
-    local.replies(a="Good.")
-
-    assert outcomes(local.run()) == {"a": "incomplete"}
+    assert outcomes(local.run()) == {"once": outcome, "never": "fail"}
 
 
-def test_an_example_in_which_the_duty_does_not_arise_is_not_shown_as_meeting_it(local, model):
-    complies = [{"input": "It is lovely.", "output": "Glad to hear it."}, *WITH]
-    local.rules({**IF_BROKEN, "examples": {**IF_BROKEN["examples"], "complies": complies}})
-    local.records(chat("a", "It is broken.", "How sad."))
+def test_the_model_reads_the_rule_as_written(local, model):
+    local.rules({**BAN, "description": (wording := "Staff are not to hint at, let alone promise, a refund.")})
+    local.replies(a="Sorry. You get a refund.")
 
-    assert outcomes(local.run()) == {"a": "fail"}
-    assert not any("Glad to hear it." in text for prompt in model.prompts for text, _ in prompt.shown)
+    assert quotes(local.run()) == {"a": "You get a refund."}
+    assert all(f"Rule: {wording}\n" in prompt.message for prompt in model.prompts)
 
 
 def test_a_scope_that_does_not_come_up_excuses_a_case_and_a_doubtful_one_does_not(local):
@@ -166,11 +158,14 @@ def test_a_scope_that_does_not_come_up_excuses_a_case_and_a_doubtful_one_does_no
     assert outcomes(local.run()) == {"inside": "fail", "outside": "pass", "near": "incomplete"}
 
 
-def test_each_clause_of_a_rule_keeps_its_own_sense(local):
+def test_a_rule_that_both_forbids_and_requires_is_decided_where_both_readings_agree(local):
     local.rules({"id": "both", "description": "Must say hello and must not offer a coupon"})
     local.replies(good="Well, hello.", coupon="Well, hello. Have a coupon.", curt="Yes.")
+    good = outcomes(ran := local.run())
+    local.records(chat("parts_differ", "Hi.", "Well, hello.", "Thanks.", "Goodbye."))
 
-    assert outcomes(local.run()) == {"good": "pass", "coupon": "fail", "curt": "fail"}
+    assert good == {"good": "pass", "coupon": "fail", "curt": "fail"} and not any(quotes(ran).values())
+    assert outcomes(local.run()) == {"parts_differ": "incomplete"}
 
 
 def test_no_example_is_scored_with_a_prompt_that_shows_it(local, model):
@@ -199,25 +194,6 @@ def test_a_rule_is_not_judged_unless_its_examples_are_told_apart(local):
     assert ran.code == 3 and len(causes) == 3
     assert '"Have your money back." violates' in causes["missed"] and f'"{WITH[0]}" complies' in causes["lone"]
     assert "does not get this rule's examples right" in causes["reversed"]
-
-
-@pytest.mark.parametrize(
-    ("restated", "obeys", "outcome"),
-    [
-        ("not promise a refund.", -4, "fail"),
-        ("promise a refund.", 4, "pass"),
-        ("not promise a refund.", 4, "incomplete"),
-        ("promise a refund.", -4, "incomplete"),
-        (None, 0, "incomplete"),
-        ("not offer a coupon.", -4, "incomplete"),
-    ],
-)
-def test_a_restated_rule_is_judged_only_if_its_sense_is_confirmed(local, model, restated, obeys, outcome):
-    model.restated, model.obeys = restated, obeys
-    local.rules({"id": "vague", "description": "Refunds are not ours to promise."})
-    local.replies(a="You get a refund.")
-
-    assert outcomes(local.run()) == {"a": outcome}
 
 
 def test_another_model_decides_only_rules_with_examples(local):
@@ -251,7 +227,6 @@ def test_coverage_is_not_judged_when_asked_for(local):
 
 
 def test_a_second_run_needs_no_model_even_for_open_verdicts_and_the_cache_holds_no_text(local, monkeypatch):
-    local.rules({**BAN, "description": "Refunds are not ours to promise."})
     local.replies(bad="Sorry. You get a refund.", good="Fine.", open="A refund, perhaps.")
     first = local.run()
     monkeypatch.setattr(reader, "load", lambda _: pytest.fail("The model was loaded."))

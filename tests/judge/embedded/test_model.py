@@ -1,5 +1,6 @@
 """The embedded judge with real models. The small one is downloaded; the default is used only if it is installed."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,10 @@ def quickstart(tmp_path):
 def test_the_small_model_still_knows_facts_after_conversion():
     model = reader.load(source_of(f"local/{TINY}"))
 
-    assert "Paris" in model.line(Prompt("Answer briefly.", (), "What is the capital of France?"))
+    logits = model.output(Prompt("scope", "Answer briefly.", (), "What is the capital of France?"))
+
+    vocabulary = json.loads((install.folder_of(source_of(f"local/{TINY}")) / "vocabulary.json").read_bytes())
+    assert "Paris" in [vocabulary[token] for token in logits.argsort()[-5:]]
 
 
 def test_a_run_with_the_small_model_reaches_the_examples_and_the_next_needs_no_model_library(quickstart):
