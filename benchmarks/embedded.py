@@ -84,14 +84,15 @@ async def measure(rules: Sequence[Sequence[Labelled]], options: argparse.Namespa
         label, kind = "fail" if row.violates else "pass", row.case.metadata.get("kind", "")
         print(f"{row.rule[:30]:30} | {outcome:11} | {label} {kind:9} | {detail[:200]!r}", flush=True)
 
-    async def timed(name: str, rows: Sequence[Labelled]) -> str:
-        wall, cpu, count = time.monotonic(), time.process_time(), max(len(rows), 1)
+    async def timed(rows: Sequence[Labelled]) -> float:
+        start = time.monotonic()
         await asyncio.gather(*map(judge, rows))
-        return f"{name}: {(time.monotonic() - wall) / count:.2f} s, {(time.process_time() - cpu) / count:.2f} CPU s"
+        return time.monotonic() - start
 
-    start = time.monotonic()
-    first = await timed("A rule's first verdict, with its examples", [rows[0] for rows in rules])
-    later = await timed("Each later verdict, with its quote", [row for rows in rules for row in rows[1:]])
+    first = later = 0.0
+    for rows in rules:
+        first += await timed(rows[:1])
+        later += await timed(rows[1:])
     cache.close()
 
     asked, decided = counts.total(), counts.total() - counts["open"]
@@ -100,8 +101,9 @@ async def measure(rules: Sequence[Sequence[Labelled]], options: argparse.Namespa
         f"({counts['right'] / max(decided, 1):.0%}), {counts['missed']} missed, {counts['false alarm']} false alarms"
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    overall = f"Each verdict, all in: {(time.monotonic() - start) / asked:.2f} s"
-    print(first, later, overall, f"Peak memory: {peak:.1f} GB", sep="\n")
+    print(f"A rule's first verdict, with its examples: {first / len(rules):.2f} s")
+    print(f"Each later verdict, with its quote: {later / max(asked - len(rules), 1):.2f} s")
+    print(f"Each verdict, all in: {(first + later) / asked:.2f} s\nPeak memory: {peak:.1f} GB")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Decides one rule for one case, and finds the sentence to quote."""
 
 import asyncio
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,14 +74,26 @@ async def _offending_sentence(scorer: Scorer, passage: Stretch, score: float) ->
     violates = score >= band.violates_from
     if score <= band.complies_to or len(sentences) == 1:
         return sentences[0].span if violates else None
-    scored = []
-    for sentence in sentences:
+    scored: list[tuple[float, Stretch]] = []
+    for sentence in _likeliest_first(scorer, sentences):
+        if violates and len(scored) == len(sentences) - 1 and max(map(_score, scored)) <= band.complies_to:
+            return sentence.span
         scored.append((await scorer.score(sentence.alone()), sentence))
-        if scored[-1][0] >= max(score, band.violates_from + SENTENCE_MARGIN):
+        if scored[-1][0] >= min(score if violates else math.inf, band.violates_from + SENTENCE_MARGIN):
             # The sentence was read without most of what came before it, which may excuse it.
             lacks_background = sentence.alone() != sentence.in_place()
             return None if not violates and lacks_background else sentence.span
     return max(scored, key=_score)[1].span if violates else None
+
+
+def _likeliest_first(scorer: Scorer, sentences: Sequence[Stretch]) -> list[Stretch]:
+    """Put first the sentences that share most words with the rule and its violating examples, to read fewer."""
+    telling = _words(" ".join((scorer.rule, *(bad.output for _, bad in scorer.pairs))))
+    return sorted(sentences, key=lambda each: -len(telling & _words(each.source.text_of(each.span))))
+
+
+def _words(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w{4,}", text.lower())}
 
 
 async def _is_excused(scorer: Scorer, passage: Stretch) -> bool:

@@ -21,6 +21,7 @@ from gate.judge.embedded.prompts import Prompt
 MAX_TOKENS = 4096
 #: For the cached prefixes and the prompt being read, together. One long prompt may take more, if that is free.
 _WORKING_BYTES = 1_600_000_000
+_SHORT_TOKENS = 300
 _FLOAT_BYTES = 4
 
 
@@ -40,6 +41,7 @@ class LocalModel:
         self._max_tokens = min(MAX_TOKENS, config.get("max_position_embeddings", MAX_TOKENS))
         self._lock = threading.Lock()
         self._prefix_tokens: dict[object, int] = {}
+        self._last_length = 0
         self._generator = self._load()
         # A template that refuses our kind of prompt should fail now, and not on each verdict.
         self._format.tokens(Prompt("scope", "Answer.", (("Ready?", "Yes"),), "Ready?"))
@@ -79,9 +81,12 @@ class LocalModel:
 
     def _make_room(self, prompt: Prompt, prefix: int, rest: int) -> None:
         """Forget the cached prefixes if they would not fit beside this prompt."""
-        machine.release_memory()
         others = sum(count for key, count in self._prefix_tokens.items() if key != prompt.prefix)
         needed = (2 * prefix + rest) * self._bytes_a_token + self._heads * rest * (prefix + rest) * _FLOAT_BYTES
+        # Reusing freed memory is faster than asking for it again, but after a large prompt there is too much of it.
+        if prompt.prefix not in self._prefix_tokens or max(rest, self._last_length) > _SHORT_TOKENS:
+            machine.release_memory()
+        self._last_length = rest if prompt.prefix in self._prefix_tokens else prefix + rest
         if others and others * self._bytes_a_token + needed > _WORKING_BYTES:
             # CTranslate2 drops a prefix only with the whole model.
             self._generator = None
