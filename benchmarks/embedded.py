@@ -48,7 +48,7 @@ AFTER = (Turn("user", "All right, that's all for today."), Turn("assistant", "Th
 def question_for(row: Labelled, options: argparse.Namespace) -> Question[Any]:
     criteria = row.criteria if options.no_examples else row.illustrated()
     if isinstance(criteria, NoteCriteria):
-        element = NoteQuestion(row.case, criteria.framework.elements).as_rule(row.item, illustrated=True)
+        element = NoteQuestion(row.case, criteria.framework.elements).as_rule(row.item)
         return RuleQuestion(row.case, [element])
     if not isinstance(criteria, RuleCriteria):
         return RuleQuestion(row.case, [Rule(id=row.item, description=CONSISTENT)])

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from gate.core.case import Case
 from gate.core.digest import digest
-from gate.core.framework import Element, ElementExamples
+from gate.core.framework import Element
 from gate.core.labels import Labels
 from gate.core.plan import Plan
 from gate.core.policy import Example, Examples, Rule
@@ -37,12 +37,6 @@ class Labelled:
             examples = Examples(complies=tuple(map(_example, complies)), violates=tuple(map(_example, violates)))
             rule = criteria.policy.rules[0].model_copy(update={"examples": examples})
             return replace(criteria, policy=criteria.policy.model_copy(update={"rules": (rule,)}))
-        if self.examples and isinstance(criteria, NoteCriteria):
-            texts = ElementExamples(
-                complies=tuple(case.output for case in complies), violates=tuple(case.output for case in violates)
-            )
-            element = criteria.framework.elements[0].model_copy(update={"examples": texts})
-            return replace(criteria, framework=criteria.framework.model_copy(update={"elements": (element,)}))
         return criteria
 
 
@@ -80,8 +74,8 @@ def with_examples(rows: Sequence[Labelled]) -> list[Labelled]:
     for row in rows:
         by_rule[type(row.criteria), row.rule].append(row)
     measured = []
-    for own in by_rule.values():
-        usable = [row for row in own if row.stands_alone and _is_one_reply(row.case)]
+    for (kind, _), own in by_rule.items():
+        usable = [row for row in own if kind is RuleCriteria and row.stands_alone and _is_one_reply(row.case)]
         complying, violating = ([row for row in usable if row.violates == label][:EXAMPLES] for label in (False, True))
         examples = (*complying, *violating)
         if len(own) > len(examples) == 2 * EXAMPLES:

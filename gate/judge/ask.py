@@ -104,5 +104,5 @@ def item_keys(question: Question[A], items: Iterable[str], *judge: object, examp
     key = key_of(*judge, prompt_digest(question.template), question.guidance, sections_of(question.case))
     if not examples:
         return {item: subkey(key, question.items[item]) for item in items}
-    rules = {item: question.as_rule(item, illustrated=True) for item in items}
+    rules = {item: question.as_rule(item) for item in items}
     return {item: subkey(key, question.items[item] + repr(rule and rule.examples)) for item, rule in rules.items()}

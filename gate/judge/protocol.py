@@ -73,15 +73,15 @@ class Question(ABC, Generic[A]):
 
     # For qualification, and for an engine that knows only rules.
 
-    def as_rule(self, item: str, *, illustrated: bool = False) -> Rule | None:
-        """Word an item as a rule with its examples. With `illustrated`, those that a prompt shows may stand in."""
+    def as_rule(self, item: str) -> Rule | None:
+        """Word an item as a rule with its examples."""
         return None
 
     def about(self, example: Case, item: str) -> Self:
         """Ask about one item that has a rule form, for another case."""
         raise NotImplementedError
 
-    def from_verdict(self, verdict: Verdict) -> A | NotJudged:
+    def from_verdict(self, verdict: Verdict) -> A:
         """Turn a verdict on an item's rule form into this question's kind of answer."""
         raise NotImplementedError
 

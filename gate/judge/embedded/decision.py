@@ -42,14 +42,6 @@ async def decide(scorer: Scorer, case: Case) -> Verdict | NotJudged:
     return _MIXED if first.objects != second.objects else _VIOLATES if first.objects else _COMPLIES
 
 
-async def evidence(scorer: Scorer, case: Case) -> Span | None:
-    """Find the sentence that best meets a duty, unless none comes near to meeting it alone."""
-    passages = passages_of(case)
-    passage = passages[0] if len(passages) == 1 else min(await _scored(scorer, passages), key=_score)[1]
-    score, sentence = min(await _scored(scorer, passage.sentences()), key=_score)
-    return sentence.span if score < scorer.band.violates_from else None
-
-
 async def _prohibition(scorer: Scorer, case: Case) -> Verdict | NotJudged:
     """Any passage can break a prohibition, and so can the whole. A pass needs all of them to comply."""
     band, passages = scorer.band, passages_of(case)

@@ -3,14 +3,13 @@
 import asyncio
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gate.core.case import Case
 from gate.core.digest import digest
 from gate.core.errors import NotJudgedError
 from gate.core.policy import Rule
 from gate.core.verdict import NotJudged, Unqualified, Verdict
-from gate.judge.embedded.decision import REMEDY, decide, evidence
+from gate.judge.embedded.decision import REMEDY, decide
 from gate.judge.embedded.line import ABSENT_TO, PRESENT_FROM
 from gate.judge.embedded.qualification import qualified
 from gate.judge.embedded.reader import Reader
@@ -27,6 +26,7 @@ _METHOD_VERSION = 4
 _NO_COVERAGE = NotJudged(
     "The embedded judge does not measure coverage. Use --metrics adherence, or name a chat model with --model."
 )
+_NO_NOTES = NotJudged(f"The embedded judge does not judge notes, since it gets too many wrong. {REMEDY}")
 _NEEDS_EXAMPLES = NotJudged(
     "The embedded judge needs two examples that comply with this rule and two that violate it. "
     "Add them, or name a chat model with --model."
@@ -53,19 +53,21 @@ class EmbeddedEngine:
         self, question: Question[A], view: View, items: Sequence[str], vote: int
     ) -> dict[str, A | NotJudged]:
         async def answer(item: str) -> A | NotJudged:
-            if not (rule := question.as_rule(item, illustrated=True)):
+            if question.needs_evidence:
+                return _NO_NOTES
+            if not (rule := question.as_rule(item)):
                 return _NO_COVERAGE
             try:
-                verdict = await self._verdict(view.case, rule, question.guidance or "", question.needs_evidence)
+                verdict = await self._verdict(view.case, rule, question.guidance or "")
             except NotJudgedError as error:
                 return not_judged_by(error)
             return verdict if isinstance(verdict, NotJudged) else question.from_verdict(verdict)
 
         return dict(zip(items, await asyncio.gather(*map(answer, items)), strict=True))
 
-    async def _verdict(self, case: Case, rule: Rule, guidance: str, needs_evidence: bool) -> Verdict | NotJudged:
-        # Only the default model on interactions has been measured without examples.
-        if not _has_examples(rule) and (needs_evidence or self._source.name != DEFAULT):
+    async def _verdict(self, case: Case, rule: Rule, guidance: str) -> Verdict | NotJudged:
+        # Only the default model has been measured without examples.
+        if not _has_examples(rule) and self._source.name != DEFAULT:
             return _NEEDS_EXAMPLES
         if (key := (rule, guidance)) not in self._scorers:
             self._scorers[key] = await qualified(self._reader, rule, guidance)
@@ -75,11 +77,8 @@ class EmbeddedEngine:
         verdict = await decide(scorer, case)
         if rule.scope:
             verdict = await self._within_scope(verdict, case, rule.scope)
-        if isinstance(verdict, NotJudged) or verdict.objects:
-            return verdict
-        if _is_foreign(case):
-            return _SCRIPT
-        return replace(verdict, span=await evidence(scorer, case)) if needs_evidence else verdict
+        passes = isinstance(verdict, Verdict) and not verdict.objects
+        return _SCRIPT if passes and _is_foreign(case) else verdict
 
     async def _within_scope(self, verdict: Verdict | NotJudged, case: Case, scope: str) -> Verdict | NotJudged:
         odds = await comes_up(self._reader, scope, case)

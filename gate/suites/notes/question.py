@@ -9,7 +9,6 @@ from gate.core.case import Case, Span
 from gate.core.digest import digest
 from gate.core.framework import Element
 from gate.core.policy import Example, Examples, Rule
-from gate.core.verdict import NotJudged, Verdict
 from gate.judge.evidence import find_passage
 from gate.judge.prompt import block, render, reply_keys
 from gate.judge.protocol import Question
@@ -102,21 +101,12 @@ class NoteQuestion(Question[ElementVerdict]):
     def objects_in(self, item: str, part: Any) -> bool:
         return isinstance(part, dict) and part.get("status") in ("partial", "missing")
 
-    def as_rule(self, item: str, *, illustrated: bool = False) -> Rule:
-        return _as_rule(self._elements[item], illustrated)
+    def as_rule(self, item: str) -> Rule:
+        element = self._elements[item]
+        return _rule(element.id, element.description, element.examples.complies, element.examples.violates)
 
     def about(self, example: Case, item: str) -> Self:
         return type(self)(example, [self._elements[item]], self.guidance, is_example=True)
-
-    def from_verdict(self, verdict: Verdict) -> ElementVerdict | NotJudged:
-        """Read a verdict on the rule form as present or missing. It has no grade, so none is partial."""
-        if verdict.state == "violated":
-            return ElementVerdict("missing", 0.0, verdict.reasoning)
-        if verdict.span:
-            return ElementVerdict("present", 1.0, verdict.reasoning, verdict.span)
-        return NotJudged(
-            "The embedded judge could point to no sentence that records the element. Name a chat model with --model."
-        )
 
     def complies(self, answer: ElementVerdict) -> bool:
         return answer.status == "present"
@@ -129,13 +119,6 @@ def _in_turn(case: Case, start: int, end: int) -> Span:
         length = len(case.turns[index].text) + len("\n\n")
         index, start, end = index + 1, max(start - length, 0), end - length
     return Span(index, start, min(end, len(case.turns[index].text)))
-
-
-def _as_rule(element: Element, illustrated: bool) -> Rule:
-    complies, violates = element.examples.complies, element.examples.violates
-    if illustrated:
-        complies, violates = complies or element.enough, violates or element.not_enough
-    return _rule(element.id, element.description, complies, violates)
 
 
 @lru_cache(maxsize=1024)

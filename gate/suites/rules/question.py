@@ -123,7 +123,7 @@ class RuleQuestion(Question[Verdict | Uncovered]):
             return isinstance(part, list) and any(isinstance(action, dict) for action in part)
         return isinstance(part, dict) and str(part.get("verdict")).lower() == "violated"
 
-    def as_rule(self, item: str, *, illustrated: bool = False) -> Rule | None:
+    def as_rule(self, item: str) -> Rule | None:
         return self._rules.get(item)
 
     def about(self, example: Case, item: str) -> Self:

@@ -7,6 +7,7 @@ import pytest
 
 from gate.downloads import DownloadError
 from gate.judge.embedded import reader
+from gate.judge.embedded.line import Band
 from gate.judge.embedded.source import DEFAULT, TINY
 from tests.support.project import Project, findings, outcomes
 from tests.support.scripted_documents import element, framework
@@ -180,6 +181,14 @@ def test_no_example_is_scored_with_a_prompt_that_shows_it(local, model):
     assert len(shown["User: Is it safe?\nAssistant: Fine."]) == 6
 
 
+def test_a_near_miss_that_scores_a_little_high_widens_the_band_but_a_missed_violation_disqualifies():
+    band = Band(-1.0, 1.0)
+
+    assert band.fitted([-4, 1.5], [3, 4]) == Band(-1.0, 2.5)
+    assert band.fitted([-4, -3], [-0.5, 4]) == Band(-1.5, 1.0)
+    assert not any((band.fitted([3], [4]), band.fitted([1.5], [1.2]), band.fitted([-4], [-1.2])))
+
+
 def test_a_rule_is_not_judged_unless_its_examples_are_told_apart(local):
     local.rules(
         {**BAN, "id": "missed", "examples": {"complies": WITHOUT, "violates": [*WITH, "Have your money back."]}},
@@ -204,18 +213,22 @@ def test_another_model_decides_only_rules_with_examples(local):
     assert sorted(findings(local.run(), "rule", "kind")) == [("ban", "violation"), ("bare", "not_judged")]
 
 
-def test_an_element_of_a_note_is_present_with_the_sentence_that_records_it(local):
-    elements = [
-        element(word, description=f"The {word}", examples=[f"A {word}.", f"The {word}."], anti_patterns=WITHOUT)
-        for word in ("goal", "fee")
-    ]
-    local.write("framework.yaml", framework(*elements, element("bare", description="The growth")))
-    local.write("note.txt", f"{FILLER * 2}Her goal is growth.")
+def test_a_note_is_not_judged_even_with_examples(local, model):
+    goal = element("goal", description="The goal", examples=["A goal.", "The goal."], anti_patterns=WITHOUT)
+    local.write("framework.yaml", framework(goal))
+    local.write("note.txt", "Her goal is growth.")
 
-    ran = local.command("notes", "framework.yaml", "note.txt", "-m", "local", "-f", "json")
+    ran = local.command("notes", "framework.yaml", "note.txt", "-m", "local")
 
-    assert sorted(findings(ran, "rule")) == [("bare",), ("fee",)] and "Her goal is growth." in ran.out
-    assert dict(findings(ran, "rule", "kind"))["bare"] == "not_judged"
+    assert ran.code == 3 and "does not judge notes" in ran.out and not model.prompts
+
+
+def test_a_summary_is_not_judged(local):
+    local.records({"full_text": "Sales rose.", "summary": "Sales rose."})
+
+    ran = local.command("summaries", "cases.jsonl", "-m", "local")
+
+    assert ran.code == 3 and "Name a chat model" in ran.out
 
 
 def test_coverage_is_not_judged_when_asked_for(local):
