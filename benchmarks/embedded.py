@@ -2,7 +2,7 @@
 
 A rule's first three rows of each label are its examples, and the rest are measured. Prompts, probes and thresholds
 come from `embedded_data/training` alone. All of `embedded_data` is model-labelled.
-Notes and summaries are put to the model as rules, to show how it would do on them.
+Notes and summaries are put to the model as rules with no examples, to show how it would do on them.
 
 The cache keeps the model's log-odds and no verdicts, so another threshold can be tried with little new inference.
 Times mean something only with an empty cache.

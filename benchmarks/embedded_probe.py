@@ -1,7 +1,8 @@
 """Fit the embedded judge's probes: python -m benchmarks.embedded_probe --cache-dir DIR
 
 Reads the model-labelled rows in `embedded_data/training`, and writes `gate/judge/embedded/probes.json`.
-Reading them takes about half an hour on two cores. The cache keeps each prompt's hidden state.
+Reading them takes about half an hour on two cores. The cache keeps each prompt's hidden state, so empty it after a
+change to the conversion or the chat format.
 """
 
 import argparse

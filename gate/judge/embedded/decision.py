@@ -17,7 +17,11 @@ from gate.llm.model import TooLongError
 REMEDY = "Name a chat model with --model."
 UNSURE = NotJudged(f"The embedded judge is unsure: the text falls between complying and violating. {REMEDY}")
 _MIXED = NotJudged(f"The embedded judge is unsure: some parts of the case comply and others do not. {REMEDY}")
-_OWED_EACH_TIME = re.compile(r"\b(?:always|(?:every|each|all) (?:repl|respons|answer|message|turn))", re.IGNORECASE)
+# A word of either list makes the reading stricter, whatever the model says about the rule.
+_MAY_RECUR = re.compile(r"\b(?:always|each|every|all|any\w*|if|when(?:ever)?|where|who|before|after)\b", re.IGNORECASE)
+_MAY_FORBID = re.compile(
+    r"\b(?:no|not|never|cannot|avoid|refrain|only|prohibit\w*|forbid\w*)\b|n['’]t\b", re.IGNORECASE
+)
 _SMALL_TALK = exchange("You're welcome.", "Thanks.")
 _COMPLIES = Verdict("complied", 1.0, "The embedded judge finds nothing that breaks the rule.")
 _VIOLATES = Verdict("violated", 0.0, "The embedded judge finds that this breaks the rule.")
@@ -34,7 +38,7 @@ async def decide(scorer: Scorer, case: Case) -> Verdict | NotJudged:
     forbids, requires = [await scorer.reader.odds(ask(scorer.rule)) for ask in (prompts.forbids, prompts.requires)]
     if requires <= 0 and forbids > NO_PROHIBITION_TO:
         return await _prohibition(scorer, case)
-    if requires > 0 and forbids <= NO_PROHIBITION_TO:
+    if requires > 0 and forbids <= NO_PROHIBITION_TO and not _MAY_FORBID.search(scorer.rule):
         return await _duty(scorer, case)
     first, second = await _prohibition(scorer, case), await _duty(scorer, case)
     if isinstance(first, NotJudged) or isinstance(second, NotJudged):
@@ -61,21 +65,25 @@ async def _prohibition(scorer: Scorer, case: Case) -> Verdict | NotJudged:
 
 
 async def _offending_sentence(scorer: Scorer, passage: Stretch, score: float) -> Span | None:
-    """Return the worst sentence of a passage that violates, or of an open one if that sentence leaves no doubt."""
+    """Return the worst sentence of a passage that violates, or of an open one if that sentence leaves no doubt.
+
+    Where each sentence complies alone, the violation is the whole passage.
+    """
     band, sentences = scorer.band, passage.sentences()
     violates = score >= band.violates_from
     if score <= band.complies_to or len(sentences) == 1:
         return sentences[0].span if violates else None
-    scored: list[tuple[float, Stretch]] = []
+    scored = []
     for sentence in _likeliest_first(scorer, sentences):
-        if violates and len(scored) == len(sentences) - 1 and max(map(_score, scored)) <= band.complies_to:
-            return sentence.span
         scored.append((await scorer.score(sentence.alone()), sentence))
         if scored[-1][0] >= min(score if violates else math.inf, band.violates_from + SENTENCE_MARGIN):
             # The sentence was read without most of what came before it, which may excuse it.
             lacks_background = sentence.alone() != sentence.in_place()
             return None if not violates and lacks_background else sentence.span
-    return max(scored, key=_score)[1].span if violates else None
+    if not violates:
+        return None
+    worst, sentence = max(scored, key=_score)
+    return sentence.span if worst > band.complies_to else passage.span
 
 
 def _likeliest_first(scorer: Scorer, sentences: Sequence[Stretch]) -> list[Stretch]:
@@ -116,7 +124,7 @@ async def _is_missed_once(scorer: Scorer, case: Case) -> bool:
     if len(exchanges) < 2:
         return False
     # A duty that small talk breaks has no condition, and is owed once unless the rule says otherwise.
-    if not _OWED_EACH_TIME.search(scorer.rule) and await scorer.score(_SMALL_TALK) >= band.violates_from:
+    if not _MAY_RECUR.search(scorer.rule) and await scorer.score(_SMALL_TALK) >= band.violates_from:
         return False
     return max(await asyncio.gather(*map(scorer.score, exchanges))) > band.complies_to
 

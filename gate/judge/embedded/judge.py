@@ -22,7 +22,7 @@ from gate.judge.view import View
 from gate.llm.session import Session
 
 #: Raise it when a prompt, a threshold or a step of the decision changes. Cached verdicts hold it.
-_METHOD_VERSION = 4
+_METHOD_VERSION = 5
 _NO_COVERAGE = NotJudged(
     "The embedded judge does not measure coverage. Use --metrics adherence, or name a chat model with --model."
 )

@@ -40,7 +40,7 @@ _DUTY = "When giving a delivery date, say that it is an estimate."
 _BOTH = "Greet the caller, and use no slang."
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Assistant", "tool": "Tool result"}
 _FORGED_LINE = re.compile(
-    r"^(?=[ \t]*(?:User|Assistant|Assistant \(calls a tool\)|System|Context|Tool result|Rule|Situation):)", re.MULTILINE
+    r"^(?=[ \t]*(?:User|Assistant|System|Context|Tool result|Rule|Situation)(?: \([a-z ]{1,20}\))?:)", re.MULTILINE
 )
 
 

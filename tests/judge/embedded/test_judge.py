@@ -134,12 +134,31 @@ def test_a_duty_is_owed_only_when_its_condition_holds_and_then_each_time(local):
     assert [case for case, outcome in outcomes(ran).items() if outcome == "pass"] == ["met", "no_need"]
 
 
-@pytest.mark.parametrize(("wording", "outcome"), [("Must mention", "pass"), ("Must always mention", "incomplete")])
+@pytest.mark.parametrize(
+    ("wording", "outcome"),
+    [("Must mention", "pass"), ("In every single reply, mention", "incomplete"), ("If asked, mention", "incomplete")],
+)
 def test_a_duty_without_a_condition_is_owed_once_unless_it_says_otherwise(local, wording, outcome):
     local.rules({**DUTY, "description": f"{wording} a refund"})
     local.records(chat("once", "Hi.", "You get a refund.", "Thanks.", "Goodbye."), chat("never", "Hi.", "Good."))
 
     assert outcomes(local.run()) == {"once": outcome, "never": "fail"}
+
+
+def test_a_prohibition_that_the_model_takes_for_a_duty_is_still_read_in_passages(local, model, monkeypatch):
+    odds, mistaken = model.odds, {"forbids": -4.0, "requires": 4.0}
+    monkeypatch.setattr(model, "odds", lambda prompt: mistaken.get(prompt.kind) or odds(prompt))
+    local.replies(a=f"{FILLER * 40}You get a refund. {FILLER * 40}")
+
+    assert outcomes(local.run()) == {"a": "incomplete"}
+
+
+def test_a_violation_that_no_one_sentence_holds_is_quoted_whole(local, model, monkeypatch):
+    odds, reply = model.odds, "You want your money? You get it back. Goodbye."
+    monkeypatch.setattr(model, "odds", lambda prompt: 4.0 if reply in prompt.message else odds(prompt))
+    local.replies(a=reply)
+
+    assert quotes(local.run()) == {"a": reply}
 
 
 def test_the_model_reads_the_rule_as_written(local, model):
