@@ -18,7 +18,7 @@ from gate.judge.embedded.probe import probes
 from gate.judge.embedded.prompts import Prompt
 
 #: Attention needs memory in proportion to the square of this. At this length the default model stays under 5 GB.
-MAX_TOKENS = 3072
+MAX_TOKENS = 2800
 #: For the cached prefixes and the prompt being read, together. One long prompt may take more, if that is free.
 _WORKING_BYTES = 1_600_000_000
 _SHORT_TOKENS = 300
