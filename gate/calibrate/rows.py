@@ -31,13 +31,13 @@ class Labelled:
 
     def illustrated(self) -> Criteria:
         """Return the criteria of a rule that stands alone, with its examples."""
-        complies, violates = ([row.case for row in self.examples if row.violates == label] for label in (False, True))
         criteria = self.criteria
-        if self.examples and isinstance(criteria, RuleCriteria):
-            examples = Examples(complies=tuple(map(_example, complies)), violates=tuple(map(_example, violates)))
-            rule = criteria.policy.rules[0].model_copy(update={"examples": examples})
-            return replace(criteria, policy=criteria.policy.model_copy(update={"rules": (rule,)}))
-        return criteria
+        if not self.examples or not isinstance(criteria, RuleCriteria):
+            return criteria
+        complies, violates = ([row.case for row in self.examples if row.violates == label] for label in (False, True))
+        examples = Examples(complies=tuple(map(_example, complies)), violates=tuple(map(_example, violates)))
+        rule = criteria.policy.rules[0].model_copy(update={"examples": examples})
+        return replace(criteria, policy=criteria.policy.model_copy(update={"rules": (rule,)}))
 
 
 def judged_items(criteria: Criteria, case: Case | None = None) -> Sequence[Rule | Element]:

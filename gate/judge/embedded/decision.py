@@ -1,7 +1,6 @@
 """Decides one rule for one case, and finds the sentence to quote."""
 
 import asyncio
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,10 +72,12 @@ async def _offending_sentence(scorer: Scorer, passage: Stretch, score: float) ->
     violates = score >= band.violates_from
     if score <= band.complies_to or len(sentences) == 1:
         return sentences[0].span if violates else None
+    beyond_doubt = band.violates_from + SENTENCE_MARGIN
+    enough = min(score, beyond_doubt) if violates else beyond_doubt
     scored = []
     for sentence in _likeliest_first(scorer, sentences):
         scored.append((await scorer.score(sentence.alone()), sentence))
-        if scored[-1][0] >= min(score if violates else math.inf, band.violates_from + SENTENCE_MARGIN):
+        if scored[-1][0] >= enough:
             # The sentence was read without most of what came before it, which may excuse it.
             lacks_background = sentence.alone() != sentence.in_place()
             return None if not violates and lacks_background else sentence.span
